@@ -1,0 +1,24 @@
+//! Verifies bytecode and translates it to register code, in which a value is a run of slots.
+//!
+//! The interpreter and the JIT both start from that code, so flattening is written once, here.
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod instruction;
+mod liveness;
+
+pub use arithmetic::{BinaryOp, Condition, UnaryOp};
+pub use instruction::*;
+pub use liveness::{Liveness, SlotSet};
+
+use crate::layout::ValueLayout;
+
+/// What translation asks of the runtime, on behalf of the class that declares the method.
+pub trait Resolver {
+    /// Loads a class that the code marks as a value class, without initializing it.
+    fn value_layout(&mut self, class_name: &'static str) -> Result<&'static ValueLayout, Failure>;
+
+    /// Resolves a reference to an instance field of a flat value, with its access checks. It is asked when a field is
+    /// picked from slots, since no instruction is left to do so later.
+    fn check_value_field(&mut self, field: PoolIndex) -> Result<(), Failure>;
+}
