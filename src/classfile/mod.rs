@@ -1,0 +1,212 @@
+//! The class-file format: a parser that borrows from the bytes, descriptors, the opcode table and the value attributes.
+//!
+//! Hundreds of classes are parsed at every start, so [`ClassFile::parse`] only finds where things are. Constants and
+//! attributes are decoded when somebody asks for them.
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod decode;
+mod descriptor;
+mod error;
+mod flags;
+mod opcode;
+mod pool;
+mod reader;
+mod values;
+
+pub use attributes::{
+    Attributes, BootstrapMethod, EnclosingMethod, InnerClass, LocalVariable, MethodParameter, RecordComponent,
+};
+pub use decode::{Bytecode, Operand, Switch};
+pub use descriptor::{FieldType, MethodDescriptor};
+pub use error::FormatError;
+pub use flags::AccessFlags;
+pub use opcode::Opcode;
+pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool};
+pub use values::{FlatMarks, ValueFlags};
+
+use reader::Reader;
+use std::ops::RangeInclusive;
+
+const MAGIC: u32 = 0xCAFE_BABE;
+
+/// The major versions of Java 1.0 to Java 25.
+pub const MAJOR_VERSIONS: RangeInclusive<u16> = 45..=69;
+
+/// The minor version of a class that uses the preview features of its release.
+pub const PREVIEW_MINOR: u16 = 0xFFFF;
+
+/// The name of every constructor.
+pub const CONSTRUCTOR: &str = "<init>";
+
+/// The name of a class's static initializer.
+pub const INITIALIZER: &str = "<clinit>";
+
+/// A parsed class. Class names are in internal form, as in `java/lang/Object`.
+#[derive(Clone, Debug)]
+pub struct ClassFile<'a> {
+    pub major: u16,
+    pub minor: u16,
+    pub pool: Pool<'a>,
+    pub flags: AccessFlags,
+    pub name: &'a str,
+    pub super_name: Option<&'a str>,
+    pub interfaces: Vec<&'a str>,
+    pub fields: Vec<FieldInfo<'a>>,
+    pub methods: Vec<MethodInfo<'a>>,
+    pub attributes: Attributes<'a>,
+    /// Whether the class was compiled with knowledge of value classes.
+    pub knows_values: bool,
+    /// Present on a value class.
+    pub value: Option<ValueFlags>,
+}
+
+/// A declared field.
+#[derive(Clone, Debug)]
+pub struct FieldInfo<'a> {
+    pub flags: AccessFlags,
+    pub name: &'a str,
+    pub descriptor: &'a str,
+    /// Whether the field holds a value rather than a reference.
+    pub flat: bool,
+    pub attributes: Attributes<'a>,
+}
+
+/// A declared method.
+#[derive(Clone, Debug)]
+pub struct MethodInfo<'a> {
+    pub flags: AccessFlags,
+    pub name: &'a str,
+    pub descriptor: &'a str,
+    /// The flat parameters and result. The receiver is never marked here: that follows from the class.
+    pub flat: FlatMarks,
+    pub code: Option<Code<'a>>,
+    pub attributes: Attributes<'a>,
+}
+
+/// The body of a method.
+#[derive(Clone, Debug)]
+pub struct Code<'a> {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub bytecode: &'a [u8],
+    pub handlers: Vec<Handler>,
+    pub attributes: Attributes<'a>,
+}
+
+/// A row of the exception table: what is thrown in `start..end` continues at `target`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u16,
+    pub end: u16,
+    pub target: u16,
+    /// The pool index of the class that is caught, or 0 for all.
+    pub catch_type: u16,
+}
+
+impl<'a> ClassFile<'a> {
+    /// Finds the parts of a class file and checks that they fit together.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let mut reader = Reader::new(bytes);
+        let magic = reader.u32()?;
+        if magic != MAGIC {
+            return Err(FormatError::malformed(format_args!("Incompatible magic value {magic}")));
+        }
+        let (minor, major) = (reader.u16()?, reader.u16()?);
+        // Since Java 12 the minor version only says whether preview features are used, which ties it to one release.
+        let minor_fits = major < 56 || minor == 0 || (minor == PREVIEW_MINOR && major == *MAJOR_VERSIONS.end());
+        if !MAJOR_VERSIONS.contains(&major) || !minor_fits {
+            return Err(FormatError::UnsupportedVersion { major, minor });
+        }
+        let pool = Pool::parse(&mut reader)?;
+        let mut class = ClassFile {
+            major,
+            minor,
+            flags: AccessFlags::from_bits_retain(reader.u16()?),
+            name: pool.class_name(reader.u16()?)?,
+            super_name: reader.optional_index(|index| pool.class_name(index))?,
+            interfaces: reader.list(|reader| pool.class_name(reader.u16()?))?,
+            fields: reader.list(|reader| FieldInfo::parse(reader, &pool))?,
+            methods: reader.list(|reader| MethodInfo::parse(reader, &pool))?,
+            attributes: Attributes::parse(&mut reader)?,
+            pool,
+            knows_values: false,
+            value: None,
+        };
+        reader.finish("class file")?;
+        class.read_value_attributes()?;
+        Ok(class)
+    }
+
+    /// Whether this is an interface or an annotation type.
+    pub fn is_interface(&self) -> bool {
+        self.flags.contains(AccessFlags::INTERFACE)
+    }
+}
+
+impl<'a> FieldInfo<'a> {
+    fn parse(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Self, FormatError> {
+        Ok(FieldInfo {
+            flags: AccessFlags::from_bits_retain(reader.u16()?),
+            name: pool.utf8(reader.u16()?)?,
+            descriptor: pool.utf8(reader.u16()?)?,
+            flat: false,
+            attributes: Attributes::parse(reader)?,
+        })
+    }
+
+    /// Whether the field belongs to the class rather than to its instances.
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(AccessFlags::STATIC)
+    }
+}
+
+impl<'a> MethodInfo<'a> {
+    fn parse(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Self, FormatError> {
+        let FieldInfo { mut flags, name, descriptor, attributes, .. } = FieldInfo::parse(reader, pool)?;
+        if name == INITIALIZER {
+            // An initializer's other flags mean nothing, and before Java 7 it need not even say that it is static.
+            flags = AccessFlags::STATIC;
+        }
+        let code = attributes.read(pool, "Code", Code::parse)?;
+        Ok(MethodInfo { flags, name, descriptor, flat: FlatMarks::default(), code, attributes })
+    }
+
+    /// Whether the method has no receiver.
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(AccessFlags::STATIC)
+    }
+}
+
+impl<'a> Code<'a> {
+    fn parse(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
+        let (max_stack, max_locals) = (reader.u16()?, reader.u16()?);
+        let length = reader.u32()?;
+        if length == 0 || length > u32::from(u16::MAX) {
+            return Err(FormatError::malformed(format_args!("Invalid method Code length {length}")));
+        }
+        Ok(Code {
+            max_stack,
+            max_locals,
+            bytecode: reader.take(length as usize)?,
+            handlers: reader.list(|reader| {
+                Ok(Handler {
+                    start: reader.u16()?,
+                    end: reader.u16()?,
+                    target: reader.u16()?,
+                    catch_type: reader.u16()?,
+                })
+            })?,
+            attributes: Attributes::parse(reader)?,
+        })
+    }
+
+    /// The instructions in order. Nothing follows an error.
+    pub fn instructions(&self) -> impl Iterator<Item = Result<Bytecode<'a>, FormatError>> + use<'a> {
+        let code = self.bytecode;
+        std::iter::successors(Some(Bytecode::decode(code, 0)), move |previous| {
+            let next = previous.as_ref().ok()?.next;
+            ((next as usize) < code.len()).then(|| Bytecode::decode(code, next))
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! The attributes that extend the class format with value classes. Other JVMs ignore them.
+//!
+//! ```text
+//! class   byval.Version        { u2 version }
+//! class   byval.Value          { u2 flags }
+//! field   byval.Flat           { }
+//! method  byval.FlatSignature  { u1 result_is_flat; u1 count; u1 parameter_index[count] }
+//! ```
+//!
+//! None of them holds a pool index, so they survive tools that rebuild the pool.
+
+use super::error::require;
+use super::reader::Reader;
+use super::{ClassFile, FieldType, FormatError, MethodDescriptor};
+
+pub(super) const VERSION: &str = "byval.Version";
+pub(super) const VALUE: &str = "byval.Value";
+pub(super) const FLAT: &str = "byval.Flat";
+pub(super) const FLAT_SIGNATURE: &str = "byval.FlatSignature";
+pub(super) const CURRENT_VERSION: u16 = 1;
+
+bitflags::bitflags! {
+    /// The properties of a value class.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct ValueFlags: u16 {
+        /// Every variable of the class is read and written whole.
+        const ATOMIC = 1;
+    }
+}
+
+/// The positions of a method that hold a value rather than a reference. Parameters count from 0 in the descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FlatMarks {
+    parameters: [u8; 32],
+    receiver: bool,
+    result: bool,
+}
+
+impl FlatMarks {
+    /// Whether `this` is flat.
+    pub fn receiver(&self) -> bool {
+        self.receiver
+    }
+
+    /// Whether the result is flat.
+    pub fn result(&self) -> bool {
+        self.result
+    }
+
+    /// Whether a parameter is flat.
+    pub fn parameter(&self, index: usize) -> bool {
+        self.parameters.get(index / 8).is_some_and(|bits| bits >> (index % 8) & 1 != 0)
+    }
+
+    /// Whether nothing is flat.
+    pub fn is_empty(&self) -> bool {
+        *self == FlatMarks::default()
+    }
+
+    /// These marks, with the receiver's replaced.
+    #[must_use]
+    pub fn with_receiver(self, receiver: bool) -> Self {
+        FlatMarks { receiver, ..self }
+    }
+
+    /// These marks, with the result's replaced.
+    #[must_use]
+    pub fn with_result(self, result: bool) -> Self {
+        FlatMarks { result, ..self }
+    }
+
+    /// These marks and one more parameter, of the at most 255 that a method has.
+    #[must_use]
+    pub fn with_parameter(mut self, index: usize) -> Self {
+        self.parameters[index / 8] |= 1 << (index % 8);
+        self
+    }
+
+    fn parse(reader: &mut Reader, descriptor: &str) -> Result<Self, FormatError> {
+        let types = MethodDescriptor::parse(descriptor)?;
+        let is_class = |position: Option<&FieldType>| matches!(position, Some(FieldType::Object(_)));
+        let (result, count) = (reader.u8()?, reader.u8()?);
+        require!(
+            result == 0 || (result == 1 && is_class(types.result.as_ref())),
+            "{FLAT_SIGNATURE} has an illegal mark for the result of {descriptor}"
+        );
+        let indices = reader.take(count.into())?;
+        require!(indices.is_sorted_by(|a, b| a < b), "{FLAT_SIGNATURE} lists parameters out of order");
+        indices.iter().map(|&index| usize::from(index)).try_fold(
+            Self::default().with_result(result == 1),
+            |marks, index| {
+                require!(
+                    is_class(types.parameters.get(index)),
+                    "{FLAT_SIGNATURE} marks parameter {index} of {descriptor}, which is not of a class type"
+                );
+                Ok(marks.with_parameter(index))
+            },
+        )
+    }
+}
+
+impl ClassFile<'_> {
+    pub(super) fn read_value_attributes(&mut self) -> Result<(), FormatError> {
+        let pool = &self.pool;
+        // A later version may change every other attribute, and may add to this one.
+        if let Some(body) = self.attributes.find(pool, VERSION) {
+            let mut reader = Reader::new(body);
+            match reader.u16()? {
+                CURRENT_VERSION => reader.finish(VERSION)?,
+                other => return Err(FormatError::UnsupportedValueVersion(other)),
+            }
+            self.knows_values = true;
+        }
+        let versioned = |attribute: &str| {
+            require!(self.knows_values, "{attribute} attribute in a class without {VERSION}");
+            Ok(())
+        };
+        if let Some(bits) = self.attributes.read(pool, VALUE, Reader::u16)? {
+            versioned(VALUE)?;
+            self.value = ValueFlags::from_bits(bits);
+            require!(self.value.is_some(), "{VALUE} has unknown flags {bits:#x}");
+        }
+        for field in &mut self.fields {
+            if field.attributes.read(pool, FLAT, |_| Ok(()))?.is_some() {
+                versioned(FLAT)?;
+                require!(
+                    field.descriptor.starts_with('L'),
+                    "{FLAT} marks {}, which is not of a class type",
+                    field.name
+                );
+                field.flat = true;
+            }
+        }
+        for method in &mut self.methods {
+            let descriptor = method.descriptor;
+            if let Some(marks) =
+                method.attributes.read(pool, FLAT_SIGNATURE, |body| FlatMarks::parse(body, descriptor))?
+            {
+                versioned(FLAT_SIGNATURE)?;
+                method.flat = marks;
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops every value mark, which leaves the class as another JVM sees it.
+    pub fn forget_values(&mut self) {
+        self.knows_values = false;
+        self.value = None;
+        self.fields.iter_mut().for_each(|field| field.flat = false);
+        self.methods.iter_mut().for_each(|method| method.flat = FlatMarks::default());
+    }
+}
