@@ -3,3 +3,6 @@
 pub mod classfile;
 pub mod code;
 pub mod layout;
+
+pub mod heap;
+pub mod platform;

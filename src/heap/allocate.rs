@@ -1,0 +1,219 @@
+//! Allocation: bumping through a thread's buffer, getting another buffer, and collecting when there is none.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::collect::{Goal, Heap, Span};
+use super::mutator::{Finally, Mutator};
+use super::object::Ref;
+use super::shape::Shape;
+use super::space::{Claim, Line, MAX_SMALL_SIZE, footprint};
+use super::{cards, lock_heap, pin_forever};
+use crate::platform::stack;
+
+/// Buffers start this small and double, so that a thousand idle threads do not fill the nursery. Smaller holes are left
+/// to the collector.
+const MIN_BUFFER_SIZE: usize = 2 << 10;
+/// An object above this size that misses the buffer gets lines of its own, and the buffer stays.
+const MAX_BUFFERED_SIZE: usize = 4 << 10;
+
+/// An allocation that has left the fast path.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    mutator: &'a Mutator,
+    size: usize,
+    is_immortal: bool,
+}
+
+impl Request<'_> {
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn may_use_reserve(&self) -> bool {
+        self.mutator.may_use_reserve.load(Relaxed)
+    }
+}
+
+/// Room for an object, which must be made before the next safepoint.
+pub(super) struct Room {
+    address: usize,
+    new_lines: Option<Claim>,
+}
+
+impl Mutator {
+    /// A zeroed instance, or `None` if even a full collection leaves no room.
+    #[inline(always)]
+    pub fn allocate(&self, shape: &'static Shape) -> Option<Ref> {
+        assert!(!shape.is_array());
+        self.bump(shape, None, shape.instance_size())
+    }
+
+    /// A zeroed array, or `None` if even a full collection leaves no room.
+    #[inline(always)]
+    pub fn allocate_array(&self, shape: &'static Shape, length: u32) -> Option<Ref> {
+        assert!(shape.is_array());
+        self.bump(shape, Some(length), shape.array_size(length))
+    }
+
+    /// A zeroed instance that never moves or dies. Such objects are packed together, away from those that come and go.
+    pub fn allocate_immortal(&self, shape: &'static Shape) -> Option<Ref> {
+        assert!(!shape.is_array());
+        let request = Request { mutator: self, size: shape.instance_size(), is_immortal: true };
+        self.allocate_slowly(request, shape, None).inspect(|&object| pin_forever(object))
+    }
+
+    #[inline(always)]
+    fn bump(&self, shape: &'static Shape, length: Option<u32>, size: usize) -> Option<Ref> {
+        let buffer = self.buffer();
+        if size > buffer.end - buffer.start {
+            return self.allocate_slowly(Request { mutator: self, size, is_immortal: false }, shape, length);
+        }
+        self.top.store(buffer.start + size, Relaxed);
+        // SAFETY: the buffer is zeroed, and this thread's own.
+        Some(unsafe { Ref::initialize(buffer.start, shape, length) })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_slowly(&self, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
+        let make = |room: Room| {
+            room.new_lines.iter().for_each(Claim::zero);
+            // SAFETY: the room is zeroed, and was granted to this request.
+            unsafe { Ref::initialize(room.address, shape, length) }
+        };
+        loop {
+            let room = lock_heap().grant_within_budget(request);
+            if let Some(room) = room {
+                return Some(make(room));
+            }
+            let collect = || self.with_stack_published(|| lock_heap().pause(Goal::Allocate(request)));
+            if let Some(room) = self.try_stop_the_world(collect) {
+                let object = room.map(make);
+                after_collection();
+                // The hook may have let the object grow old, yet the caller may store into it without a barrier.
+                if let Some(object) = object.filter(|_| shape.has_references()) {
+                    // SAFETY: an object is in the heap.
+                    unsafe { cards::dirty_range(object.address()..object.end()) };
+                }
+                return object;
+            }
+        }
+    }
+
+    /// Collects the whole heap, as `System.gc()` does.
+    pub fn collect(&self) {
+        stack::wipe_dead_frames();
+        self.stop_the_world(|| self.with_stack_published(|| lock_heap().pause(Goal::CollectAll)));
+        after_collection();
+    }
+
+    /// Lets `f` allocate from the little that is held back for building an `OutOfMemoryError`.
+    pub fn with_reserve<R>(&self, f: impl FnOnce() -> R) -> R {
+        let before = self.may_use_reserve.swap(true, Relaxed);
+        let _restore = Finally(|| self.may_use_reserve.store(before, Relaxed));
+        f()
+    }
+
+    /// The size of all objects that this thread has allocated. Any thread may ask.
+    pub fn allocated_bytes(&self) -> u64 {
+        let _heap = lock_heap();
+        self.handed_out.load(Relaxed) - self.buffer().len() as u64
+    }
+
+    fn set_buffer(&self, buffer: Range<usize>) {
+        self.top.store(buffer.start, Relaxed);
+        self.end.store(buffer.end, Relaxed);
+    }
+}
+
+fn after_collection() {
+    stack::wipe_dead_frames();
+    let collected = lock_heap().hooks.collected;
+    collected();
+}
+
+impl Heap {
+    fn grant_within_budget(&mut self, request: Request) -> Option<Room> {
+        let used_bytes = self.space.used_bytes();
+        let is_stressed = self.stress.as_mut().is_some_and(|stress| stress.is_due(used_bytes));
+        if is_stressed || self.eden_bytes.saturating_add(request.size) > self.policy.nursery_bytes {
+            return None;
+        }
+        self.grant(request)
+    }
+
+    /// Finds room, unless that would take the heap past its maximum.
+    pub(super) fn grant(&mut self, request: Request) -> Option<Room> {
+        let Request { mutator, size, is_immortal } = request;
+        if is_immortal && size <= self.immortal_buffer.len() {
+            mutator.handed_out.fetch_add(size as u64, Relaxed);
+            self.immortal_buffer.start += size;
+            return Some(Room { address: self.immortal_buffer.start - size, new_lines: None });
+        }
+        let claim = self.take_eden(request)?;
+        let (address, rest) = (claim.lines.start, claim.lines.start + size..claim.lines.end);
+        let mut room = Room { address, new_lines: Some(claim) };
+        self.handed_out += size as u64;
+        mutator.handed_out.fetch_add(size as u64, Relaxed);
+        if size > MAX_SMALL_SIZE {
+            self.space.large.insert(address);
+            self.space.set_start(address);
+        } else if is_immortal {
+            // Other threads may use this buffer as soon as the lock is free.
+            room.new_lines.take().iter().for_each(Claim::zero);
+            self.retire_immortal_buffer();
+            self.handed_out += rest.len() as u64;
+            self.immortal_buffer = rest;
+        } else if size <= MAX_BUFFERED_SIZE {
+            self.retire_buffer(mutator);
+            self.handed_out += rest.len() as u64;
+            mutator.handed_out.fetch_add(rest.len() as u64, Relaxed);
+            mutator.set_buffer(rest);
+        }
+        Some(room)
+    }
+
+    fn take_eden(&mut self, request: Request) -> Option<Claim> {
+        let available = self.policy.limit(request.may_use_reserve()).saturating_sub(self.space.used_bytes());
+        if request.size > available {
+            return None;
+        }
+        let size = footprint(request.size);
+        let wanted = if size > MAX_BUFFERED_SIZE || self.stress.is_some() {
+            size
+        } else if request.is_immortal {
+            MIN_BUFFER_SIZE
+        } else {
+            let wanted = request.mutator.next_buffer_size.load(Relaxed).max(MIN_BUFFER_SIZE);
+            request.mutator.next_buffer_size.store((2 * wanted).min(MAX_SMALL_SIZE), Relaxed);
+            wanted.min(available)
+        };
+        let mut take = |least| self.space.take(least, wanted, Line::Eden);
+        let claim = take(size.max(wanted.min(MIN_BUFFER_SIZE))).or_else(|| take(size))?;
+        self.eden_bytes += claim.lines.len();
+        self.eden.push(Span { lines: claim.lines.clone(), stays: size > MAX_SMALL_SIZE });
+        Some(claim)
+    }
+
+    /// Takes away the buffer of a thread that is stopped, or is the current one.
+    pub(super) fn retire_buffer(&mut self, mutator: &Mutator) {
+        let unused = mutator.buffer().len() as u64;
+        self.handed_out -= unused;
+        mutator.handed_out.fetch_sub(unused, Relaxed);
+        mutator.set_buffer(0..0);
+    }
+
+    fn retire_immortal_buffer(&mut self) {
+        self.handed_out -= std::mem::take(&mut self.immortal_buffer).len() as u64;
+    }
+
+    /// Takes away all buffers before a collection. A thread that allocates little will get a smaller one next.
+    pub(super) fn retire_buffers(&mut self, threads: &[&Mutator]) {
+        self.retire_immortal_buffer();
+        for mutator in threads {
+            self.retire_buffer(mutator);
+            mutator.next_buffer_size.store(mutator.next_buffer_size.load(Relaxed) / 4, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Finds the objects that stacks and registers may point at.
+
+use super::collect::Heap;
+use super::mutator::Mutator;
+use super::object::{REFERENCE_SHIFT, Ref};
+use super::shape::Kind;
+use super::space::{self, Line};
+
+/// The objects that cannot move during a pause.
+#[derive(Default)]
+pub(super) struct Pins {
+    /// Those that a word points into. They are alive.
+    pub objects: Vec<Ref>,
+    /// Primitive arrays that a word points just past, as the end of a slice does. Nearly always that word is a reference to the next
+    /// object, so it saves an array's bytes but does not count as reaching it.
+    pub ended_arrays: Vec<Ref>,
+    /// How many words were examined.
+    pub words: usize,
+}
+
+impl Heap {
+    pub(super) fn find_pins(&mut self, threads: &[&Mutator]) -> Pins {
+        let mut pins = Pins::default();
+        let extent = self.space.extent();
+        let mut addresses = Vec::new();
+        let mut consider = |word: usize| {
+            pins.words += 1;
+            let halves = [word as u32, (word >> u32::BITS) as u32].map(|half| (half as usize) << REFERENCE_SHIFT);
+            for address in [word, halves[0], halves[1]] {
+                if (extent.start..=extent.end).contains(&address) {
+                    addresses.push(address);
+                }
+            }
+        };
+        for mutator in threads {
+            mutator.stack_words().for_each(&mut consider);
+            (self.hooks.thread_roots)(mutator, &mut consider);
+        }
+        addresses.sort_unstable();
+        addresses.dedup();
+
+        self.eden.sort_unstable_by_key(|span| span.lines.start);
+        let mut last_found = None;
+        let mut find = |address: usize| {
+            last_found = extent.contains(&address).then(|| self.object_covering(address, last_found)).flatten();
+            last_found
+        };
+        for address in addresses {
+            pins.ended_arrays.extend(
+                find(address - 1).filter(|array| array.end() == address && array.shape().kind == Kind::LeafArray),
+            );
+            pins.objects.extend(find(address));
+        }
+        pins
+    }
+
+    /// `earlier` is an object at or before the address, from which a walk through eden can go on.
+    fn object_covering(&mut self, address: usize, earlier: Option<Ref>) -> Option<Ref> {
+        match *self.space.lines.at(address) {
+            Line::Free => None,
+            Line::Eden => {
+                let lines = &self.eden[self.eden.partition_point(|span| span.lines.end <= address)].lines;
+                let from = lines.start.max(earlier.map_or(0, Ref::address));
+                // SAFETY: this is the rest of a buffer from one of its objects on, and the world is stopped.
+                unsafe { space::objects_in_eden(from..lines.end) }.find(|object| address < object.end())
+            }
+            _ => self.space.object_covering(address),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! A pause: which collections it runs, and the steps of each. A collection condemns lines, traces from the roots, and
+//! frees the condemned lines in which nothing stayed.
+
+use std::mem::take;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::allocate::{Request, Room};
+use super::ambiguous::Pins;
+use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
+use super::object::Ref;
+use super::policy::Policy;
+use super::space::{LINE_SIZE, Line, Space, footprint};
+use super::stress::Stress;
+use super::trace::{Outcome, Tracer};
+use super::{Hooks, mutator};
+
+/// A run of young lines.
+pub(super) struct Span {
+    pub lines: Range<usize>,
+    /// Whether its objects are better left where they are than copied.
+    pub stays: bool,
+}
+
+/// Why the world has stopped.
+pub(super) enum Goal<'a> {
+    Allocate(Request<'a>),
+    CollectAll,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    Young,
+    Full,
+    /// A full collection that also clears soft references.
+    LastResort,
+}
+
+/// All that the threads share.
+pub(super) struct Heap {
+    pub space: Space,
+    pub policy: Policy,
+    pub hooks: Hooks,
+    pub stress: Option<Stress>,
+    /// What has been given to threads since the last collection: each a buffer, or one object.
+    pub eden: Vec<Span>,
+    pub eden_bytes: usize,
+    survivors: Vec<Span>,
+    pub immortal_buffer: Range<usize>,
+    /// The bytes ever allocated, counting all of the current buffers.
+    pub handed_out: u64,
+    pub collections: u64,
+    pub collection_time: Duration,
+}
+
+impl Heap {
+    pub fn new(space: Space, policy: Policy, hooks: Hooks, stress: Option<Stress>) -> Heap {
+        Heap {
+            space,
+            policy,
+            hooks,
+            stress,
+            eden: Vec::new(),
+            eden_bytes: 0,
+            survivors: Vec::new(),
+            immortal_buffer: 0..0,
+            handed_out: 0,
+            collections: 0,
+            collection_time: Duration::ZERO,
+        }
+    }
+
+    /// Collects as much as the goal needs. The world must be stopped.
+    pub fn pause(&mut self, goal: Goal) -> Option<Room> {
+        let start = Instant::now();
+        let threads = mutator::attached().clone();
+        self.retire_buffers(&threads);
+        let pins = self.find_pins(&threads);
+        self.verify_if_stressed();
+        let room = match goal {
+            Goal::Allocate(request) => self.make_room(request, &pins),
+            Goal::CollectAll => {
+                self.collect_fully(Scope::Full, &pins);
+                self.space.shrink(self.policy.idle_footprint(self.space.used_bytes()));
+                None
+            }
+        };
+        self.collections += 1;
+        self.collection_time += start.elapsed();
+        room
+    }
+
+    fn make_room(&mut self, request: Request, pins: &Pins) -> Option<Room> {
+        self.collect_young(pins);
+        let is_stressed = self.stress.as_mut().is_some_and(Stress::wants_more);
+        if !is_stressed
+            && !self.policy.wants_full_collection(self.space.used_bytes(), request.size())
+            && let Some(room) = self.grant(request)
+        {
+            return Some(room);
+        }
+        [Scope::Full, Scope::LastResort].into_iter().find_map(|scope| {
+            self.collect_fully(scope, pins);
+            let needed = self.space.used_bytes().saturating_add(request.size());
+            let is_viable = request.may_use_reserve() || self.policy.is_viable(needed);
+            let room = is_viable.then(|| self.grant(request)).flatten()?;
+            self.space.shrink(self.policy.busy_footprint());
+            Some(room)
+        })
+    }
+
+    fn collect_young(&mut self, pins: &Pins) {
+        let eden_bytes = self.eden_bytes;
+        let condemned = self.condemn_young(Scope::Young);
+        let dirty_lines = self.take_dirty_lines();
+        let outcome = self.trace(Scope::Young, pins, &dirty_lines);
+        let traced_bytes = outcome.young_bytes + outcome.old_bytes - outcome.idle_bytes;
+        self.sweep(&condemned, outcome);
+        let root_bytes = dirty_lines.len() * LINE_SIZE / 4 + pins.words * 2;
+        self.policy.after_young_collection(eden_bytes, traced_bytes + root_bytes, self.space.used_bytes());
+    }
+
+    fn collect_fully(&mut self, scope: Scope, pins: &Pins) {
+        let outcome = self.collect_all(scope, pins, &[]);
+        self.compact_if_fragmented(scope, pins, outcome.0);
+        self.policy.after_full_collection(self.space.used_bytes(), outcome.1);
+    }
+
+    /// Collects every line, and empties the `sparse` ones. All that lives is then old. Returns its size, and how much of
+    /// that cost nothing to trace.
+    pub fn collect_all(&mut self, scope: Scope, pins: &Pins, sparse: &[Range<usize>]) -> (usize, usize) {
+        let extent = self.space.extent();
+        self.take_dirty_lines();
+        for line in self.space.lines.of(&extent) {
+            *line = if *line == Line::Old { Line::StayOld } else { *line };
+        }
+        self.condemn_young(scope);
+        self.space.clear_starts(&extent);
+        // This takes their holes too, so that nothing is copied into them.
+        sparse.iter().for_each(|lines| self.space.label(lines, Line::Evacuate));
+        for object in Vec::from_iter(self.space.large_objects()) {
+            *self.space.lines.at(object.address()) = Line::StayOld;
+        }
+        let outcome = self.trace(scope, pins, &[]);
+        let sizes = (outcome.old_bytes, outcome.idle_bytes);
+        self.sweep(&[extent], outcome);
+        sizes
+    }
+
+    /// Labels the young lines with their fate, and returns them.
+    fn condemn_young(&mut self, scope: Scope) -> Vec<Range<usize>> {
+        let mut condemned: Vec<Range<usize>> = Vec::new();
+        self.eden_bytes = 0;
+        for (spans, is_promoted) in [(take(&mut self.eden), scope != Scope::Young), (take(&mut self.survivors), true)] {
+            for Span { lines, stays } in spans {
+                self.space.lines.of(&lines).fill(match (is_promoted, stays) {
+                    (false, false) => Line::Eden,
+                    (false, true) => Line::StayYoung,
+                    (true, false) => Line::Evacuate,
+                    (true, true) => Line::StayOld,
+                });
+                match condemned.last_mut() {
+                    Some(last) if last.end == lines.start => last.end = lines.end,
+                    _ => condemned.push(lines),
+                }
+            }
+        }
+        for lines in &condemned {
+            self.space.clear_starts(lines);
+            self.space.cards.of(lines).fill(0);
+        }
+        condemned
+    }
+
+    /// Cleans all cards, and returns the old lines whose cards were dirty.
+    fn take_dirty_lines(&mut self) -> Vec<usize> {
+        /// Below this size, reading an array's cards is quicker than looking at its header.
+        const WORTH_SKIPPING: usize = 256 << 10;
+        let Range { start: mut from, end } = self.space.extent();
+        let mut stretches = Vec::new();
+        let nexts = self.space.large.iter().skip(1).chain([&end]);
+        for (array, next) in self.space.large_objects().zip(nexts) {
+            if next - array.address() >= WORTH_SKIPPING && !array.shape().has_references() {
+                stretches.push(from..array.address());
+                from = array.address() + footprint(array.size()).next_multiple_of(LINE_SIZE);
+            }
+        }
+        let mut dirty = Vec::new();
+        for lines in stretches.iter().chain([&(from..end)]) {
+            self.space
+                .cards
+                .drain(lines, |line| dirty.extend((*self.space.lines.at(line) == Line::Old).then_some(line)));
+        }
+        dirty
+    }
+
+    fn trace(&mut self, scope: Scope, pins: &Pins, dirty_lines: &[usize]) -> Outcome {
+        let only_recent = scope == Scope::Young;
+        let mut tracer = Tracer::new(&mut self.space, scope == Scope::LastResort);
+        pins.ended_arrays.iter().for_each(|&array| tracer.hold(array));
+        pins.objects.iter().for_each(|&object| tracer.pin(object));
+        PINNED.update(only_recent, |object| {
+            tracer.pin(object);
+            Some(object)
+        });
+        STRONG.update(only_recent, |object| Some(tracer.reach(object).0));
+        tracer.drain();
+        tracer.scan_lines(dirty_lines);
+        tracer.settle_references();
+        WEAK.update(only_recent, |object| tracer.survivor(object));
+        pins.ended_arrays.iter().for_each(|&array| tracer.pin(array));
+        tracer.finish()
+    }
+
+    /// Frees the `condemned` lines in which nothing stayed, and gives the others their new age.
+    fn sweep(&mut self, condemned: &[Range<usize>], outcome: Outcome) {
+        for lines in condemned {
+            let dead = Vec::from_iter(self.space.large.range(lines.clone()).copied());
+            for address in dead {
+                if !self.space.is_start(address) {
+                    self.space.large.remove(&address);
+                }
+            }
+            let mut start = lines.start;
+            while start < lines.end {
+                let states = self.space.lines.of(&(start..lines.end));
+                let (state, run) = (states[0], start..start + leading_run(states) * LINE_SIZE);
+                start = run.end;
+                self.sweep_run(run, state);
+            }
+        }
+        let copied = outcome.survivor_lines.into_iter();
+        self.survivors.extend(copied.map(|lines| Span { lines, stays: false }));
+        self.space.free.rewind();
+        for table in [&STRONG, &WEAK, &PINNED] {
+            table.age(|object: Ref| *self.space.lines.at(object.address()) != Line::Old);
+        }
+        CLEARED.lock().extend(outcome.cleared.into_iter().map(|reference| Root::new(Some(reference))));
+        self.verify_if_stressed();
+    }
+
+    fn sweep_run(&mut self, lines: Range<usize>, state: Line) {
+        match state {
+            Line::Free | Line::Old | Line::Survivor => {}
+            Line::KeptOld => self.space.lines.of(&lines).fill(Line::Old),
+            Line::KeptYoung => {
+                self.space.lines.of(&lines).fill(Line::Survivor);
+                // A long run is dense, or holds a large object.
+                self.survivors.push(Span { stays: lines.len() >= 16 * LINE_SIZE, lines });
+            }
+            Line::Eden | Line::Evacuate | Line::StayYoung | Line::StayOld => {
+                self.space.label(&lines, Line::Free);
+                self.poison_if_stressed(lines);
+            }
+        }
+    }
+}
+
+/// How many of `states` equal the first, before one differs.
+fn leading_run(states: &[Line]) -> usize {
+    let is_uniform = |group: &&[Line; 32]| group.iter().fold(true, |all, &state| all & (state == states[0]));
+    let whole = states.as_chunks().0.iter().take_while(is_uniform).count() * 32;
+    whole + states[whole..].iter().take_while(|&&state| state == states[0]).count()
+}

@@ -1,0 +1,92 @@
+//! Copying between objects without tearing a field that another thread may be reading.
+
+use super::cards;
+use super::object::Ref;
+
+/// Copies `bytes` as `memmove` does, with the write barrier. A field that is aligned to its size moves in one piece.
+#[inline]
+#[track_caller]
+pub fn copy(from: Ref, from_offset: usize, to: Ref, to_offset: usize, bytes: usize) {
+    let (source, target) = (from.interior(from_offset, bytes), to.interior(to_offset, bytes));
+    let shape = to.shape();
+    // SAFETY: both ranges lie within their objects.
+    unsafe {
+        if shape.stride() == 1 {
+            std::ptr::copy(source as *const u8, target as *mut u8, bytes);
+        } else if target.wrapping_sub(source) >= bytes {
+            Move::<true> { source, target, bytes }.run();
+        } else {
+            Move::<false> { source, target, bytes }.run();
+        }
+        if shape.has_references() && bytes != 0 {
+            cards::dirty_range(target..target + bytes);
+        }
+    }
+}
+
+/// What remains of a copy that works from the front or from the back.
+struct Move<const FORWARD: bool> {
+    source: usize,
+    target: usize,
+    bytes: usize,
+}
+
+impl<const FORWARD: bool> Move<FORWARD> {
+    /// Moves pieces that are aligned in the target, each as large as can be, so that none ends inside a field.
+    ///
+    /// # Safety
+    /// The source must be readable and the target writable.
+    #[inline]
+    unsafe fn run(mut self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.align::<u8>();
+            self.align::<u16>();
+            self.align::<u32>();
+            while self.bytes >= 64 {
+                for _ in 0..4 {
+                    self.step::<crate::platform::memory::Vector>();
+                }
+            }
+            while self.step::<u64>() {}
+            self.step::<u32>();
+            self.step::<u16>();
+            self.step::<u8>();
+        }
+    }
+
+    /// # Safety
+    /// As for `run`.
+    #[inline(always)]
+    unsafe fn align<T: Copy>(&mut self) {
+        let edge = if FORWARD { self.target } else { self.target + self.bytes };
+        if edge & size_of::<T>() != 0 {
+            // SAFETY: the caller's promise.
+            unsafe { self.step::<T>() };
+        }
+    }
+
+    /// Moves one `T` if that much remains.
+    ///
+    /// # Safety
+    /// As for `run`.
+    #[inline(always)]
+    unsafe fn step<T: Copy>(&mut self) -> bool {
+        #[repr(C, packed)]
+        struct Unaligned<T>(T);
+
+        let Some(remaining) = self.bytes.checked_sub(size_of::<T>()) else { return false };
+        let offset = if FORWARD { 0 } else { remaining };
+        // SAFETY: within both ranges. Volatile keeps the compiler from turning the pieces back into a `memmove`.
+        unsafe {
+            let piece = ((self.source + offset) as *const Unaligned<T>).read_volatile();
+            ((self.target + offset) as *mut Unaligned<T>).write_volatile(piece);
+        }
+        if FORWARD {
+            self.source += size_of::<T>();
+            self.target += size_of::<T>();
+        }
+        self.bytes = remaining;
+        true
+    }
+}

@@ -1,0 +1,152 @@
+//! Objects, allocation and the garbage collector. The heap knows layouts, not classes.
+//!
+//! The heap is one range of addresses below 32 GB, cut into *lines* of 256 bytes. A line is the unit of everything:
+//! it has one state, one card for the write barrier, and one word of bits that say where objects start in it.
+//!
+//! ```text
+//!   lines   | Old | Old | Free | Eden | Eden | Eden | Survivor | Old | Free | ...
+//!   cards   |  0  |  1  |      |      |      |      |          |  0  |
+//!   starts  |1..1.|..1..|      |      |      |      |1.1...1...|1....|
+//! ```
+//!
+//! Threads allocate by bumping a pointer through runs of free lines, which become *eden*. A young collection finds what
+//! is alive there from the roots and the dirty cards; objects become survivors, and old when they survive again. A full
+//! collection marks old objects where they are and frees the lines that hold none; if that leaves the heap fragmented,
+//! another pass empties the sparsest parts. Large objects have lines of their own and never move.
+//!
+//! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
+//! cost of its lines only. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
+//! it needs a [`Root`], a [`WeakRoot`] or a [`Pinned`].
+
+mod allocate;
+mod ambiguous;
+mod cards;
+mod collect;
+mod compact;
+mod copy;
+mod free;
+mod handles;
+mod mutator;
+mod object;
+mod policy;
+mod shape;
+mod space;
+mod stress;
+mod trace;
+
+use std::io;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub use self::cards::{CARD_SHIFT, card_table_base};
+use self::collect::Heap;
+pub use self::copy::copy;
+pub use self::handles::{Pinned, Root, WeakRoot, has_cleared_references, pin_forever, take_cleared_references};
+pub use self::mutator::Mutator;
+pub use self::object::{
+    CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,
+    store_ref,
+};
+pub use self::shape::{Shape, Strength};
+use self::space::Space;
+use crate::platform::memory;
+
+/// The least and the most that the heap's maximum size may be.
+const MAX_BYTES_RANGE: std::ops::RangeInclusive<usize> = 2 << 20..=29 << 30;
+
+/// How large the heap may be, and whether it tests itself.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// `-Xmx`. The default is a quarter of the memory.
+    pub max_bytes: Option<usize>,
+    /// `-Xms`: the heap may grow to this size without a full collection.
+    pub initial_bytes: Option<usize>,
+    /// A seed for the stress mode, which collects often, poisons freed memory and verifies the heap.
+    pub stress: Option<u64>,
+}
+
+/// What the collector needs from the runtime.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Reports the words outside a stopped thread's machine stack that may be references. They pin.
+    pub thread_roots: fn(&Mutator, &mut dyn FnMut(usize)),
+    /// Runs on the collecting thread once the world has resumed.
+    pub collected: fn(),
+}
+
+/// Why there is no heap.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the maximum heap size must be between {} MB and {} GB", MAX_BYTES_RANGE.start() >> 20, MAX_BYTES_RANGE.end() >> 30)]
+    MaximumOutOfRange,
+    #[error("the initial heap size is larger than the maximum")]
+    InitialAboveMaximum,
+    #[error("cannot reserve address space for a heap of {} MB: {source}", bytes >> 20)]
+    Reserve { bytes: usize, source: io::Error },
+    #[error("this process already has a heap")]
+    AlreadyInitialized,
+}
+
+/// A snapshot of the heap's counters.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    /// The size of all objects ever allocated.
+    pub allocated_bytes: u64,
+    /// The number of pauses in which garbage was collected.
+    pub collections: u64,
+    pub used_bytes: usize,
+    pub committed_bytes: usize,
+    pub max_bytes: usize,
+    pub collection_time: Duration,
+}
+
+static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
+
+/// The lock is never held across a safepoint, so a thread that has stopped the world always gets it.
+fn lock_heap() -> MutexGuard<'static, Heap> {
+    HEAP.get().expect("the heap is initialized before its first use").lock()
+}
+
+/// Creates the process's one heap.
+pub fn initialize(config: Config, hooks: Hooks) -> Result<(), Error> {
+    static INITIALIZING: Mutex<()> = Mutex::new(());
+    let _alone = INITIALIZING.lock();
+    if HEAP.get().is_some() {
+        return Err(Error::AlreadyInitialized);
+    }
+    let initial_bytes = config.initial_bytes.unwrap_or(0);
+    let max_bytes = config.max_bytes.unwrap_or_else(|| default_max_bytes().max(initial_bytes));
+    if !MAX_BYTES_RANGE.contains(&max_bytes) {
+        return Err(Error::MaximumOutOfRange);
+    }
+    if initial_bytes > max_bytes {
+        return Err(Error::InitialAboveMaximum);
+    }
+    let space = Space::reserve(max_bytes).map_err(|source| Error::Reserve { bytes: max_bytes, source })?;
+    let policy = policy::Policy::new(initial_bytes, max_bytes);
+    HEAP.get_or_init(|| Mutex::new(Heap::new(space, policy, hooks, config.stress.map(stress::Stress::new))));
+    Ok(())
+}
+
+fn default_max_bytes() -> usize {
+    let affordable = (memory::physical_memory() / 4).min(memory::address_space_limit() / 8);
+    affordable.next_multiple_of(1 << 20).clamp(*MAX_BYTES_RANGE.start(), *MAX_BYTES_RANGE.end())
+}
+
+/// Reads the counters.
+pub fn statistics() -> Statistics {
+    let heap = lock_heap();
+    let unused = heap.immortal_buffer.len() + mutator::attached().iter().map(|m| m.buffer().len()).sum::<usize>();
+    let max_bytes = heap.policy.max_bytes;
+    let used_bytes = (heap.space.used_bytes() - unused).min(max_bytes);
+    Statistics {
+        allocated_bytes: heap.handed_out - unused as u64,
+        collections: heap.collections,
+        used_bytes,
+        committed_bytes: heap.space.committed_bytes().max(heap.policy.initial_bytes).clamp(used_bytes, max_bytes),
+        max_bytes,
+        collection_time: heap.collection_time,
+    }
+}

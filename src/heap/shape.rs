@@ -1,0 +1,107 @@
+//! What the collector knows about a class: how large its objects are, and where they hold references.
+
+use super::object::{ALIGNMENT, HEADER_SIZE, LENGTH_OFFSET, REFERENCE_SIZE};
+
+/// How firmly a `java.lang.ref.Reference` holds its referent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strength {
+    /// Cleared only when memory runs out.
+    Soft,
+    /// Cleared once nothing stronger reaches the referent.
+    Weak,
+    /// The same as `Weak`, since no finalizer can revive an object.
+    Phantom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// An instance without references.
+    Leaf,
+    Instance,
+    Reference(Strength),
+    /// An array without references.
+    LeafArray,
+    Array,
+}
+
+/// The layout of an object. Its address, which must be below 2 GB, is the object's class word.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Shape {
+    /// The size of an instance, or the offset of an array's first element.
+    pub(super) base: u32,
+    /// The size of an array's element; zero for an instance.
+    pub(super) stride: u32,
+    pub(super) kind: Kind,
+    pub(super) referent_offset: u32,
+    /// The offsets of the strong references, in an instance or in one element.
+    pub(super) references: Box<[u32]>,
+}
+
+impl Shape {
+    /// Instances of `size` bytes, header included, with references at the given offsets.
+    pub fn instance(size: u32, references: &[u32]) -> Shape {
+        let base = size.max(HEADER_SIZE as u32).next_multiple_of(ALIGNMENT as u32);
+        let kind = if references.is_empty() { Kind::Leaf } else { Kind::Instance };
+        Shape { base, stride: 0, kind, referent_offset: 0, references: checked(references, HEADER_SIZE as u32, base) }
+    }
+
+    /// Instances in which one of the `references`, the referent, does not keep its object alive.
+    pub fn reference(size: u32, references: &[u32], referent_offset: u32, strength: Strength) -> Shape {
+        assert!(references.contains(&referent_offset), "the referent is one of the references");
+        let shape = Shape::instance(size, references);
+        let references = shape.references.iter().copied().filter(|&offset| offset != referent_offset).collect();
+        Shape { kind: Kind::Reference(strength), referent_offset, references, ..shape }
+    }
+
+    /// Arrays whose elements start at `base` and lie `stride` bytes apart.
+    pub fn array(base: u32, stride: u32, references_in_element: &[u32]) -> Shape {
+        assert!(base as usize >= LENGTH_OFFSET + size_of::<u32>(), "elements follow the length");
+        let kind = if references_in_element.is_empty() { Kind::LeafArray } else { Kind::Array };
+        assert!(kind == Kind::LeafArray || (base | stride).is_multiple_of(REFERENCE_SIZE as u32));
+        Shape { base, stride, kind, referent_offset: 0, references: checked(references_in_element, 0, stride) }
+    }
+
+    /// The bytes that an instance takes.
+    #[inline]
+    pub fn instance_size(&self) -> usize {
+        self.base as usize
+    }
+
+    /// The bytes that an array of `length` elements takes.
+    #[inline]
+    pub fn array_size(&self, length: u32) -> usize {
+        (self.element_offset(length) + ALIGNMENT - 1) & !(ALIGNMENT - 1)
+    }
+
+    /// Where in an array the element at `index` starts.
+    #[inline]
+    pub fn element_offset(&self, index: u32) -> usize {
+        self.base as usize + index as usize * self.stride as usize
+    }
+
+    /// The distance between the elements of an array.
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride as usize
+    }
+
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        matches!(self.kind, Kind::LeafArray | Kind::Array)
+    }
+
+    #[inline]
+    pub fn has_references(&self) -> bool {
+        !matches!(self.kind, Kind::Leaf | Kind::LeafArray)
+    }
+}
+
+/// The `offsets` in order, once each is known to be an aligned slot between `start` and `end`.
+fn checked(offsets: &[u32], start: u32, end: u32) -> Box<[u32]> {
+    let size = REFERENCE_SIZE as u32;
+    assert!(offsets.iter().all(|&offset| offset >= start && offset + size <= end && offset.is_multiple_of(size)));
+    let mut offsets = Box::<[u32]>::from(offsets);
+    offsets.sort_unstable();
+    offsets
+}

@@ -1,0 +1,253 @@
+//! The heap's memory and the tables beside it: the state of each line, and where objects start.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::{io, slice};
+
+use super::cards::{CARD_SHIFT, Cards};
+use super::free::FreeLines;
+use super::object::{ALIGNMENT, Ref};
+use crate::platform::memory::{self, HUGE_PAGE_SIZE, Mapping};
+
+pub(super) const LINE_SIZE: usize = 1 << CARD_SHIFT;
+/// The size of the largest allocation buffer. An object above it is *large*: it has its own lines and never moves.
+pub(super) const MAX_SMALL_SIZE: usize = 32 << 10;
+/// Compressed references reach no further.
+const ADDRESS_LIMIT: usize = ALIGNMENT << u32::BITS;
+
+/// What a line holds. An object's fate depends on the line in which it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Line {
+    Free = 0,
+    Old,
+    /// Young objects that have survived one collection.
+    Survivor,
+    /// New objects. A collection copies the live ones to survivor lines.
+    Eden,
+    /// During a collection: live objects are copied to old lines.
+    Evacuate,
+    /// During a collection: live objects stay, as survivors. None has been found yet.
+    StayYoung,
+    /// During a collection: live objects stay, and are old. None has been found yet.
+    StayOld,
+    /// During a collection: something lives here, so the line will be `Survivor`.
+    KeptYoung,
+    /// During a collection: something lives here, so the line will be `Old`.
+    KeptOld,
+}
+
+/// The bytes that an object keeps from others. A large one takes an extra byte, so that a pointer to whatever follows it
+/// is never mistaken for a pointer to its end.
+#[inline(always)]
+pub(super) fn footprint(size: usize) -> usize {
+    size + usize::from(size > MAX_SMALL_SIZE)
+}
+
+/// One entry for each line, found by address.
+pub(super) struct Table<T: 'static> {
+    entries: &'static mut [T],
+    heap_start: usize,
+}
+
+impl<T> Table<T> {
+    /// # Safety
+    /// Zero bits must be a valid `T`.
+    unsafe fn reserve(heap: &Range<usize>) -> io::Result<Table<T>> {
+        let count = heap.len() / LINE_SIZE;
+        let pages = Mapping::reserve(count * size_of::<T>())?.leak();
+        // SAFETY: the pages are zeroed, never unmapped, and known to nobody else.
+        let entries = unsafe { slice::from_raw_parts_mut(pages.cast().as_ptr(), count) };
+        Ok(Table { entries, heap_start: heap.start })
+    }
+
+    #[inline(always)]
+    pub fn at(&mut self, address: usize) -> &mut T {
+        &mut self.entries[(address - self.heap_start) / LINE_SIZE]
+    }
+
+    /// The entries of all lines that `range` touches.
+    #[inline(always)]
+    pub fn of(&mut self, range: &Range<usize>) -> &mut [T] {
+        let (start, end) = (range.start - self.heap_start, range.end - self.heap_start);
+        &mut self.entries[start / LINE_SIZE..end.div_ceil(LINE_SIZE)]
+    }
+}
+
+/// Lines just taken, and the part of them that is not known to hold zeros.
+pub(super) struct Claim {
+    pub lines: Range<usize>,
+    stale: Range<usize>,
+}
+
+impl Claim {
+    /// Kept apart from taking the lines, so that it needs no lock.
+    pub fn zero(&self) {
+        // SAFETY: the lines were free, and belong to the holder of this claim.
+        unsafe { (self.stale.start as *mut u8).write_bytes(0, self.stale.len()) };
+    }
+}
+
+pub(super) struct Space {
+    memory: Mapping,
+    pub lines: Table<Line>,
+    /// A bit for each 8 bytes, set where an object starts, except for small objects in eden. A collection clears the bits
+    /// of the lines that it condemns, and they serve as its marks.
+    pub starts: Table<u32>,
+    pub cards: Cards,
+    pub free: FreeLines,
+    /// The addresses of the large objects.
+    pub large: BTreeSet<usize>,
+    /// Whether each huge page has been used since the system last zeroed it.
+    committed: Vec<bool>,
+}
+
+impl Space {
+    /// Reserves more addresses than `max_bytes`: the slack takes copies during a collection, and lets a large array
+    /// find room however the others lie.
+    pub fn reserve(max_bytes: usize) -> io::Result<Space> {
+        let least = max_bytes + 2 * HUGE_PAGE_SIZE;
+        let ample = (3 * max_bytes + (32 << 20)).min(memory::address_space_limit() / 2).max(least);
+        let reserve = |start: usize, bytes: usize| {
+            let bytes = bytes.next_multiple_of(HUGE_PAGE_SIZE).min(ADDRESS_LIMIT - start);
+            if bytes < least { Err(io::ErrorKind::OutOfMemory.into()) } else { Mapping::reserve_at(start, bytes) }
+        };
+        // Above 4 GB, no `int` on a stack looks like an address.
+        let memory =
+            reserve(4 << 30, ample).or_else(|_| reserve(2 << 30, ample)).or_else(|_| reserve(4 << 30, least))?;
+        memory.prefer_huge_pages();
+        let heap = memory.as_ptr() as usize..memory.as_ptr() as usize + memory.len();
+        // SAFETY: zero is `Line::Free`, and a number.
+        let (lines, starts) = unsafe { (Table::reserve(&heap)?, Table::reserve(&heap)?) };
+        // The last line stays empty, so that reading a little past an object is harmless.
+        let free = FreeLines::new(heap.len() / LINE_SIZE - 1);
+        let cards = Cards::reserve(heap)?;
+        Ok(Space { memory, lines, starts, cards, free, large: BTreeSet::new(), committed: Vec::new() })
+    }
+
+    fn start(&self) -> usize {
+        self.memory.as_ptr() as usize
+    }
+
+    /// The addresses that have ever held objects.
+    pub fn extent(&self) -> Range<usize> {
+        self.start()..self.start() + self.free.high_water() * LINE_SIZE
+    }
+
+    fn line_numbers(&self, lines: &Range<usize>) -> Range<usize> {
+        (lines.start - self.start()) / LINE_SIZE..(lines.end - self.start()) / LINE_SIZE
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.free.taken_count() * LINE_SIZE
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.committed.iter().filter(|&&committed| committed).count() * HUGE_PAGE_SIZE
+    }
+
+    /// Takes free lines for at least `least` bytes and at most `most`, both rounded up.
+    pub fn take(&mut self, least: usize, most: usize, state: Line) -> Option<Claim> {
+        let numbers = self.free.take(least.div_ceil(LINE_SIZE), most.max(least).div_ceil(LINE_SIZE))?;
+        let (from, to) = (numbers.start * LINE_SIZE, numbers.end * LINE_SIZE);
+        let (start, first_page, end_page) = (self.start(), from / HUGE_PAGE_SIZE, to.div_ceil(HUGE_PAGE_SIZE));
+        self.committed.resize(self.committed.len().max(end_page), false);
+        let pages = &mut self.committed[first_page..end_page];
+        let stale_pages = pages.iter().rposition(|&committed| committed).map_or(0, |last| last + 1);
+        pages.fill(true);
+        let stale_end = ((first_page + stale_pages) * HUGE_PAGE_SIZE).clamp(from, to);
+        let lines = start + from..start + to;
+        self.lines.of(&lines).fill(state);
+        Some(Claim { stale: lines.start..start + stale_end, lines })
+    }
+
+    /// Labels whole lines, which takes or frees them as the label says.
+    pub fn label(&mut self, lines: &Range<usize>, state: Line) {
+        self.lines.of(lines).fill(state);
+        self.free.set(self.line_numbers(lines), state != Line::Free);
+    }
+
+    /// Returns empty pages to the system, highest first, until only `keep_bytes` are committed.
+    pub fn shrink(&mut self, keep_bytes: usize) {
+        const LINES: usize = HUGE_PAGE_SIZE / LINE_SIZE;
+        let mut excess = self.committed_bytes().saturating_sub(keep_bytes) / HUGE_PAGE_SIZE;
+        for page in (0..self.committed.len()).rev() {
+            if excess > 0 && self.committed[page] && self.free.are_free(page * LINES..(page + 1) * LINES) {
+                self.committed[page] = self.memory.discard(page * HUGE_PAGE_SIZE, HUGE_PAGE_SIZE).is_err();
+                excess -= 1;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_start(&mut self, address: usize) -> bool {
+        *self.starts.at(address) & start_bit(address) != 0
+    }
+
+    #[inline(always)]
+    pub fn set_start(&mut self, address: usize) {
+        *self.starts.at(address) |= start_bit(address);
+    }
+
+    pub fn clear_starts(&mut self, lines: &Range<usize>) {
+        // Testing first leaves the table's pages untouched under large arrays.
+        for group in self.starts.of(lines).chunks_mut(256) {
+            if group.iter().fold(0, |any, word| any | word) != 0 {
+                group.fill(0);
+            }
+        }
+    }
+
+    /// The objects whose start bits are in the line at `line`.
+    #[inline]
+    pub fn objects_in(&mut self, line: usize) -> impl Iterator<Item = Ref> + use<> {
+        let mut bits = *self.starts.at(line);
+        std::iter::from_fn(move || {
+            let offset = (bits != 0).then(|| bits.trailing_zeros() as usize * ALIGNMENT)?;
+            bits &= bits - 1;
+            // SAFETY: a start bit marks an object.
+            Some(unsafe { Ref::at(line + offset) })
+        })
+    }
+
+    /// The object that covers `address`, among those with a start bit.
+    pub fn object_covering(&mut self, address: usize) -> Option<Ref> {
+        let lowest = (address - MAX_SMALL_SIZE).max(self.start());
+        let mut line = address - address % LINE_SIZE;
+        let mut bits = *self.starts.at(line) & (start_bit(address) | (start_bit(address) - 1));
+        while bits == 0 && line > lowest {
+            line -= LINE_SIZE;
+            bits = *self.starts.at(line);
+        }
+        let start = match bits.checked_ilog2() {
+            Some(last) => line + last as usize * ALIGNMENT,
+            None => *self.large.range(..=address).next_back()?,
+        };
+        // SAFETY: both the start bits and `large` list only objects.
+        Some(unsafe { Ref::at(start) }).filter(|object| address < object.end())
+    }
+
+    pub fn large_objects(&self) -> impl Iterator<Item = Ref> {
+        // SAFETY: `large` lists only objects.
+        self.large.iter().map(|&address| unsafe { Ref::at(address) })
+    }
+}
+
+#[inline(always)]
+fn start_bit(address: usize) -> u32 {
+    1 << (address % LINE_SIZE / ALIGNMENT)
+}
+
+/// The small objects in a stretch of eden, which lie end to end until a zero class word.
+///
+/// # Safety
+/// `span` must be one allocation buffer, and the world stopped.
+pub(super) unsafe fn objects_in_eden(span: Range<usize>) -> impl Iterator<Item = Ref> {
+    let mut next = span.start;
+    std::iter::from_fn(move || {
+        // SAFETY: the buffer was zeroed, so a class word at the end of an object starts the next.
+        let object = (next < span.end).then(|| unsafe { Ref::at(next) }).filter(|object| object.class_word() != 0)?;
+        next = object.end();
+        Some(object)
+    })
+}

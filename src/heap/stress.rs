@@ -1,0 +1,114 @@
+//! The stress mode, which makes a lost reference fail soon and repeatably, and the verifier that it runs.
+
+use std::ops::Range;
+
+use super::collect::Heap;
+use super::handles::{PINNED, STRONG, WEAK};
+use super::object::Ref;
+use super::shape::Kind;
+use super::space::{self, LINE_SIZE, Line, MAX_SMALL_SIZE};
+
+/// Fills freed lines. As a class word it is unmapped, and as a reference it is outside most heaps.
+const POISON: u8 = 0xde;
+
+/// The seeded choices of the stress mode.
+pub(super) struct Stress {
+    state: u64,
+}
+
+impl Stress {
+    pub fn new(seed: u64) -> Stress {
+        Stress { state: seed }
+    }
+
+    fn one_in(&mut self, count: usize) -> bool {
+        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        ((self.state >> 33) as usize).is_multiple_of(count)
+    }
+
+    /// Whether to collect instead of handing out a line. Verifying takes longer as the heap grows, so it gets rarer.
+    pub fn is_due(&mut self, used_bytes: usize) -> bool {
+        self.one_in(8 + used_bytes / (64 * LINE_SIZE))
+    }
+
+    /// Whether to go on to the next more thorough kind of collection.
+    pub fn wants_more(&mut self) -> bool {
+        self.one_in(4)
+    }
+}
+
+impl Heap {
+    pub(super) fn poison_if_stressed(&self, lines: Range<usize>) {
+        if self.stress.is_some() {
+            // SAFETY: the lines have just been freed.
+            unsafe { (lines.start as *mut u8).write_bytes(POISON, lines.len()) };
+        }
+    }
+
+    /// Panics unless all of these hold:
+    /// - Lines are free, old, survivors or eden, and as many are in use as are counted.
+    /// - Objects do not overlap, and all lines of one have the same age.
+    /// - Every reference, in an object or a handle, is null or the start of an object.
+    /// - A reference from an old object to a young one has a dirty card.
+    pub(super) fn verify_if_stressed(&mut self) {
+        if self.stress.is_none() {
+            return;
+        }
+        let extent = self.space.extent();
+        let states = self.space.lines.of(&extent);
+        assert!(states.iter().all(|line| matches!(line, Line::Free | Line::Old | Line::Survivor | Line::Eden)));
+        let lines_in_use = states.iter().filter(|&&line| line != Line::Free).count();
+        assert_eq!(lines_in_use * LINE_SIZE, self.space.used_bytes(), "lines are miscounted");
+
+        // Start bits in eden do no harm: the collection that follows clears them.
+        for span in self.eden.iter().filter(|span| span.lines.len() <= MAX_SMALL_SIZE) {
+            // SAFETY: the span is a buffer, and the world is stopped.
+            unsafe { space::objects_in_eden(span.lines.clone()) }.for_each(|new| self.space.set_start(new.address()));
+        }
+        let mut previous_end = 0;
+        for line in extent.step_by(LINE_SIZE) {
+            for object in self.space.objects_in(line) {
+                assert!(object.address() >= previous_end, "{object:?} overlaps the object before it");
+                previous_end = object.end();
+                self.verify_object(object);
+            }
+        }
+        for table in [&STRONG, &WEAK, &PINNED] {
+            table.update(false, |object| {
+                assert!(self.is_object(object), "a handle holds {object:?}, which is no object");
+                Some(object)
+            });
+        }
+    }
+
+    fn is_object(&mut self, object: Ref) -> bool {
+        self.space.extent().contains(&object.address()) && self.space.is_start(object.address())
+    }
+
+    fn verify_object(&mut self, object: Ref) {
+        let (shape, class_word) = (object.shape(), object.class_word());
+        let states = self.space.lines.of(&(object.address()..object.end()));
+        let age = states[0];
+        assert!(age != Line::Free && states.iter().all(|&line| line == age), "{object:?} lies in {states:?}");
+
+        let mut verify_slot = |offset: usize| {
+            let Some(target) = object.get_ref(offset) else { return };
+            let place = || format!("offset {offset} of {object:?}, whose class word is {class_word:#x},");
+            assert!(self.is_object(target), "{} holds {target:?}, which is no object", place());
+            if age == Line::Old && *self.space.lines.at(target.address()) != Line::Old {
+                let line = (object.address() + offset) / LINE_SIZE * LINE_SIZE;
+                assert!(self.space.cards.of(&(line..line + LINE_SIZE)) == [1], "{} missed a write barrier", place());
+            }
+        };
+        let mut verify_slots = |base| shape.references.iter().for_each(|&offset| verify_slot(base + offset as usize));
+        match shape.kind {
+            Kind::Leaf | Kind::LeafArray => {}
+            Kind::Instance => verify_slots(0),
+            Kind::Array => (0..object.length()).for_each(|index| verify_slots(shape.element_offset(index))),
+            Kind::Reference(_) => {
+                verify_slots(0);
+                verify_slot(shape.referent_offset as usize);
+            }
+        }
+    }
+}

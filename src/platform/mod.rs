@@ -1,0 +1,4 @@
+//! All that is specific to Linux or to x86-64.
+
+pub mod memory;
+pub mod stack;
