@@ -6,3 +6,4 @@ pub mod layout;
 
 pub mod heap;
 pub mod platform;
+pub mod frontend;

@@ -1,0 +1,262 @@
+package byval.javac;
+
+import com.sun.tools.javac.code.Flags;
+import com.sun.tools.javac.code.Kinds.Kind;
+import com.sun.tools.javac.code.Symbol;
+import com.sun.tools.javac.code.Symbol.ClassSymbol;
+import com.sun.tools.javac.code.Symbol.MethodSymbol;
+import com.sun.tools.javac.code.Symbol.VarSymbol;
+import com.sun.tools.javac.code.Type;
+import com.sun.tools.javac.code.Types;
+import com.sun.tools.javac.tree.JCTree;
+import com.sun.tools.javac.tree.JCTree.JCAnnotatedType;
+import com.sun.tools.javac.tree.JCTree.JCAnnotation;
+import com.sun.tools.javac.tree.JCTree.JCArrayTypeTree;
+import com.sun.tools.javac.tree.JCTree.JCClassDecl;
+import com.sun.tools.javac.tree.JCTree.JCExpression;
+import com.sun.tools.javac.tree.JCTree.JCFieldAccess;
+import com.sun.tools.javac.tree.JCTree.JCMethodDecl;
+import com.sun.tools.javac.tree.JCTree.JCMethodInvocation;
+import com.sun.tools.javac.tree.JCTree.JCNewArray;
+import com.sun.tools.javac.tree.JCTree.JCNewClass;
+import com.sun.tools.javac.tree.JCTree.JCTypeApply;
+import com.sun.tools.javac.tree.JCTree.JCTypeParameter;
+import com.sun.tools.javac.tree.JCTree.JCVariableDecl;
+import com.sun.tools.javac.tree.TreeInfo;
+import com.sun.tools.javac.tree.TreeScanner;
+import com.sun.tools.javac.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Reports the declarations that break a rule about types (D7, N3), and ambiguous uses of {@code __MakeValue} (M2). */
+final class DeclarationCheck extends TreeScanner {
+    private final Forms forms;
+    private final Problems problems;
+    private final Types types;
+    private final Deque<ClassSymbol> enclosing = new ArrayDeque<>();
+    private final Set<Symbol> inReportedCycle = new HashSet<>();
+
+    DeclarationCheck(Compilation compilation) {
+        forms = compilation.forms();
+        problems = compilation.problems();
+        types = compilation.types();
+    }
+
+    /** {@return whether a type in an expression is written with {@code @Boxed}} */
+    static boolean isWrittenBoxed(JCTree type) {
+        return switch (type) {
+            case JCTypeApply generic -> isWrittenBoxed(generic.clazz);
+            case JCAnnotatedType annotated -> hasBoxed(annotated.annotations);
+            default -> false;
+        };
+    }
+
+    private static boolean hasBoxed(List<JCAnnotation> annotations) {
+        return annotations.stream().anyMatch(each -> each.type.tsym.flatName().contentEquals(Annotations.BOXED));
+    }
+
+    @Override
+    public void visitClassDef(JCClassDecl tree) {
+        if (forms.isValueClass(tree.sym) && !inReportedCycle.contains(tree.sym)) {
+            checkContainment(tree);
+        }
+        checkOverrides(tree);
+        enclosing.push(tree.sym);
+        super.visitClassDef(tree);
+        enclosing.pop();
+    }
+
+    private void checkContainment(JCClassDecl tree) {
+        List<Symbol> cycle = pathTo(tree.sym, tree.sym, new HashSet<>());
+        if (cycle != null) {
+            cycle.forEach(step -> inReportedCycle.add(step.enclClass()));
+            String steps = cycle.stream()
+                    .map(step -> step.kind == Kind.VAR
+                            ? step.owner.name + "." + step.name
+                            : "the enclosing instance of " + step.name)
+                    .collect(Collectors.joining(" -> "));
+            problems.error(TreeInfo.diagnosticPositionFor(cycle.head, tree),
+                    "value class %s contains itself: %s -> %1$s; declare one of these fields `@Boxed`", tree.name, steps);
+        }
+    }
+
+    /** {@return the fields that lead from one value class to another, or null; a class stands for its hidden field} */
+    private List<Symbol> pathTo(Symbol goal, Symbol from, Set<Symbol> seen) {
+        Map<Symbol, Symbol> contents = new LinkedHashMap<>();
+        for (Symbol member : from.getEnclosedElements()) {
+            if (member instanceof VarSymbol field && member.getKind().isField() && !field.isStatic() && forms.isPlain(field)) {
+                contents.put(field, field.type.tsym);
+            }
+        }
+        if (from.hasOuterInstance() && forms.isValueClass(from.owner)) {
+            contents.put(from, from.owner);
+        }
+        for (Map.Entry<Symbol, Symbol> step : contents.entrySet()) {
+            Symbol inner = step.getValue();
+            List<Symbol> rest = inner == goal ? List.nil() : seen.add(inner) ? pathTo(goal, inner, seen) : null;
+            if (rest != null) {
+                return rest.prepend(step.getKey());
+            }
+        }
+        return null;
+    }
+
+    /** Looks from the supertypes down, since an inherited method may be what implements an interface. */
+    private void checkOverrides(JCClassDecl tree) {
+        for (Type supertype : types.closure(tree.sym.type)) {
+            // The JDK's modules know no value class.
+            if (supertype.tsym == tree.sym || (supertype.tsym.packge().modle.flags_field & Flags.SYSTEM_MODULE) != 0) {
+                continue;
+            }
+            for (Symbol member : supertype.tsym.members().getSymbols()) {
+                if (member instanceof MethodSymbol inherited && !inherited.isConstructor() && !inherited.isStatic()) {
+                    for (Symbol other : types.membersClosure(tree.sym.type, false).getSymbolsByName(inherited.name)) {
+                        if (other != inherited && other instanceof MethodSymbol method && meet(method, inherited, tree.sym)) {
+                            checkSameForms(tree, method, inherited);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /** {@return whether two methods share one slot, and {@code where} is the first class in which they do} */
+    private boolean meet(MethodSymbol method, MethodSymbol inherited, ClassSymbol where) {
+        return (method.flags() & Flags.SYNTHETIC) == 0
+                && (method.owner == where || !method.owner.isSubClass(inherited.owner, types)
+                        && !inherited.owner.isSubClass(method.owner, types))
+                && method.isMemberOf(where, types) | method.owner.isInterface()
+                && inherited.isInheritedIn(where, types)
+                && types.isSubSignature(types.memberType(where.type, method), types.memberType(where.type, inherited));
+    }
+
+    private void checkSameForms(JCClassDecl tree, MethodSymbol method, MethodSymbol inherited) {
+        Signature own = forms.declared(method);
+        Signature other = forms.declared(inherited);
+        List<Type> ownTypes = method.type.getParameterTypes().prepend(method.getReturnType());
+        List<Type> otherTypes = inherited.type.getParameterTypes().prepend(inherited.getReturnType());
+        for (int index = -1; ownTypes.nonEmpty(); index++, ownTypes = ownTypes.tail, otherTypes = otherTypes.tail) {
+            boolean plain = index < 0 ? other.plainResult() : other.isPlain(index);
+            if (plain != (index < 0 ? own.plainResult() : own.isPlain(index))
+                    && forms.isValueType(ownTypes.head) && forms.isValueType(otherTypes.head)) {
+                problems.error(TreeInfo.diagnosticPositionFor(method, tree),
+                        "%s in %s cannot override %1$s in %s, whose %s is `%s%s`; write the same here",
+                        method.name, method.owner.name, inherited.owner.name,
+                        index < 0 ? "result" : "parameter " + (index + 1), plain ? "" : "@Boxed ", ownTypes.head.tsym.name);
+            }
+        }
+    }
+
+    @Override
+    public void visitTypeParameter(JCTypeParameter tree) {
+        for (JCExpression bound : tree.bounds) {
+            if (forms.isValueType(bound.type)) {
+                problems.error(bound, "a type variable cannot be bounded by value class %s; use %1$s itself, "
+                        + "or an interface as the bound", bound.type.tsym.name);
+            }
+        }
+        super.visitTypeParameter(tree);
+    }
+
+    @Override
+    public void visitVarDef(JCVariableDecl tree) {
+        checkArray(tree, hasBoxed(tree.mods.annotations), tree.sym.type);
+        super.visitVarDef(tree);
+    }
+
+    @Override
+    public void visitMethodDef(JCMethodDecl tree) {
+        checkArray(tree, hasBoxed(tree.mods.annotations), tree.sym.getReturnType());
+        super.visitMethodDef(tree);
+    }
+
+    @Override
+    public void visitTypeArray(JCArrayTypeTree tree) {
+        checkArray(tree, isWrittenBoxed(tree.elemtype), tree.type);
+        super.visitTypeArray(tree);
+    }
+
+    @Override
+    public void visitNewArray(JCNewArray tree) {
+        if (tree.elemtype != null) {
+            checkArray(tree, hasBoxed(tree.annotations) || isWrittenBoxed(tree.elemtype), tree.type);
+        }
+        super.visitNewArray(tree);
+    }
+
+    private void checkArray(JCTree tree, boolean boxed, Type type) {
+        if (boxed && types.isArray(type) && forms.isValueType(types.elemtypeOrType(innermostArray(type)))) {
+            problems.error(tree, "an array of `@Boxed` values is not allowed; use an Object[] or a List, "
+                    + "or remove `@Boxed`");
+        }
+    }
+
+    private Type innermostArray(Type array) {
+        return types.isArray(types.elemtype(array)) ? innermostArray(types.elemtype(array)) : array;
+    }
+
+    @Override
+    public void visitApply(JCMethodInvocation tree) {
+        Symbol method = TreeInfo.symbol(tree.meth);
+        checkOneTarget(tree.args, method, () -> tree.meth instanceof JCFieldAccess access
+                ? types.skipTypeVars(access.selected.type, true)
+                : enclosing.stream().filter(type -> method.isMemberOf(type, types)).map(type -> type.type)
+                        .findFirst().orElse(method.owner.type));
+        super.visitApply(tree);
+    }
+
+    @Override
+    public void visitNewClass(JCNewClass tree) {
+        checkOneTarget(tree.args, tree.constructor, () -> tree.type);
+        super.visitNewClass(tree);
+    }
+
+    /** The class of a {@code __MakeValue} argument must not depend on the other arguments. */
+    private void checkOneTarget(List<JCExpression> arguments, Symbol chosen, Supplier<Type> receiver) {
+        int index = 0;
+        for (JCExpression argument : arguments) {
+            for (JCExpression arm : Arms.of(argument)) {
+                if (arm instanceof MakeValue) {
+                    Type site = chosen.isConstructor() ? chosen.owner.type : receiver.get();
+                    Set<String> expected = expectedValueClasses(site, chosen, index, arguments.size());
+                    if (expected.size() > 1) {
+                        problems.error(arm, "%s is ambiguous here: the candidates expect %s; write `new` and the class",
+                                MakeValue.KEYWORD, String.join(" or ", expected));
+                    }
+                }
+            }
+            index++;
+        }
+    }
+
+    private Set<String> expectedValueClasses(Type site, Symbol chosen, int index, int arity) {
+        Set<String> expected = new TreeSet<>();
+        for (Symbol candidate : types.membersClosure(site, false).getSymbolsByName(chosen.name)) {
+            if (candidate instanceof MethodSymbol method && isVisible(method, site)) {
+                List<Type> parameters = types.memberType(site, method).getParameterTypes();
+                int fixed = parameters.size() - (method.isVarArgs() ? 1 : 0);
+                if (method.isVarArgs() ? arity >= fixed : arity == fixed) {
+                    Type parameter = index < fixed ? parameters.get(index) : types.elemtype(parameters.last());
+                    if (forms.isValueType(parameter)) {
+                        expected.add(parameter.tsym.toString());
+                    }
+                }
+            }
+        }
+        return expected;
+    }
+
+    private boolean isVisible(MethodSymbol method, Type site) {
+        ClassSymbol caller = enclosing.getLast();
+        return (!method.isConstructor() || method.owner == site.tsym)
+                && (method.isPrivate() ? method.outermostClass() == caller
+                        : (method.flags() & Flags.AccessFlags) != 0 || method.packge() == caller.packge());
+    }
+}

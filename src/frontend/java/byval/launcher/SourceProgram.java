@@ -1,0 +1,163 @@
+package byval.launcher;
+
+import com.sun.source.util.JavacTask;
+import com.sun.source.util.TaskEvent;
+import com.sun.source.util.TaskListener;
+import com.sun.tools.javac.api.BasicJavacTask;
+import com.sun.tools.javac.api.JavacTool;
+import com.sun.tools.javac.code.Symbol.ClassSymbol;
+import com.sun.tools.javac.code.Symtab;
+import com.sun.tools.javac.tree.JCTree.JCCompilationUnit;
+import com.sun.tools.javac.util.Context;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.tools.ForwardingJavaFileObject;
+import javax.tools.JavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+
+/**
+ * Compiles a program as {@code java File.java} does, and reports its main class and every file that went into it.
+ *
+ * <p>The report is a list of strings with zero bytes between them: the main class, then {@code S} and the path of each
+ * source, and {@code F} and the path of each other file whose change, coming or going might change the classes.
+ */
+final class SourceProgram {
+    private static final int REJECTED = 1;
+    private static final int WRONG_USAGE = 2;
+    private static final List<String> OPTIONS = List.of(
+            "-proc:none", "-Xprefer:source", "-Xdiags:verbose", "-Xlint:deprecation,unchecked,-options",
+            "-XDsourceLauncher");
+
+    private final Path source;
+    private final String classPath;
+    private final StandardJavaFileManager files = JavacTool.create().getStandardFileManager(null, null, null);
+    private final Set<String> report = new LinkedHashSet<>();
+
+    private SourceProgram(Path source, String classPath) {
+        this.source = source;
+        this.classPath = classPath;
+    }
+
+    /** The arguments: the report's file, the folder for classes, the source, the class path, options for javac. */
+    static int compile(List<String> arguments) throws IOException {
+        SourceProgram program = new SourceProgram(Path.of(arguments.get(2)), arguments.get(3));
+        return program.compile(Path.of(arguments.get(0)), arguments.get(1), arguments.subList(4, arguments.size()));
+    }
+
+    private int compile(Path reportFile, String classes, List<String> userOptions) throws IOException {
+        List<String> options = new ArrayList<>(OPTIONS);
+        options.addAll(List.of("-d", classes, "-cp", classPath.isEmpty() ? classes : Launcher.expanded(classPath)));
+        options.addAll(userOptions);
+        JavacTask task;
+        try {
+            task = JavacTool.create().getTask(null, files, null, options, null, List.of(launchedFile()));
+        } catch (IllegalArgumentException e) {
+            System.err.println(e.getMessage());
+            return WRONG_USAGE;
+        }
+        Context context = ((BasicJavacTask) task).getContext();
+        MainClass mainClass = new MainClass(context);
+        task.addTaskListener(new TaskListener() {
+            @Override
+            public void finished(TaskEvent event) {
+                if (event.getKind() == TaskEvent.Kind.PARSE) {
+                    parsed((JCCompilationUnit) event.getCompilationUnit(), mainClass);
+                } else if (event.getKind() == TaskEvent.Kind.COMPILATION) {
+                    reportClassPath(Symtab.instance(context));
+                }
+            }
+        });
+        if (!task.call()) {
+            return REJECTED;
+        }
+        Optional<String> main = mainClass.find(source.getFileName().toString());
+        if (main.isEmpty()) {
+            System.err.println(source + ": error: no class to run; declare `void main()` or "
+                    + "`public static void main(String[] args)` in the first class of the file");
+            return REJECTED;
+        }
+        Files.writeString(reportFile, Stream.concat(main.stream(), report.stream()).collect(Collectors.joining("\0")));
+        return 0;
+    }
+
+    /** The launched file may have any name, whatever its classes are called. */
+    private JavaFileObject launchedFile() {
+        return new ForwardingJavaFileObject<JavaFileObject>(files.getJavaFileObjects(source).iterator().next()) {
+            @Override
+            public JavaFileObject.Kind getKind() {
+                return JavaFileObject.Kind.SOURCE;
+            }
+
+            @Override
+            public boolean isNameCompatible(String simpleName, JavaFileObject.Kind kind) {
+                return !simpleName.endsWith("-info");
+            }
+        };
+    }
+
+    /** The first file is the launched one, and its package tells where the other sources are. */
+    private void parsed(JCCompilationUnit unit, MainClass mainClass) {
+        if (report.isEmpty()) {
+            mainClass.launch(unit);
+            try {
+                files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(sourceRoot(unit)));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        report.add("S" + Path.of(unit.sourcefile.toUri()));
+    }
+
+    private Path sourceRoot(JCCompilationUnit unit) {
+        Path folder = source.toAbsolutePath().normalize().getParent();
+        Path packageFolder = Path.of(Objects.toString(unit.getPackageName(), "").replace('.', '/'));
+        return folder.endsWith(packageFolder)
+                ? folder.resolve("../".repeat(packageFolder.getNameCount())).normalize()
+                : folder;
+    }
+
+    /** Every jar counts. In a folder only the classes that were used do, for it may be as big as a home folder. */
+    private void reportClassPath(Symtab symbols) {
+        if (classPath.isEmpty()) {
+            return;
+        }
+        Set<Path> entries = new LinkedHashSet<>();
+        files.getLocationAsPaths(StandardLocation.CLASS_PATH).forEach(entries::add);
+        for (String entry : classPath.split(File.pathSeparator, -1)) {
+            Path wildcard = Launcher.wildcardFolder(entry);
+            if (wildcard == null) {
+                entries.add(Path.of(entry));
+            } else {
+                reportFile(wildcard);
+            }
+        }
+        for (Path entry : entries) {
+            if (!Files.isDirectory(entry)) {
+                reportFile(entry);
+                continue;
+            }
+            for (ClassSymbol type : symbols.getAllClasses()) {
+                if (type.isCompleted() && type.classfile != null && type.classfile.getKind() == JavaFileObject.Kind.CLASS
+                        && type.packge().modle.isUnnamed()) {
+                    reportFile(entry.resolve(type.flatname.toString().replace('.', '/') + ".class"));
+                }
+            }
+        }
+    }
+
+    private void reportFile(Path file) {
+        report.add("F" + file.toAbsolutePath());
+    }
+}

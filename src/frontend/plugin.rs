@@ -1,0 +1,172 @@
+//! Builds the embedded plugin into the cache, and starts javac with it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::Error;
+use super::cache::{self, Cache};
+use super::fingerprint::Fingerprint;
+
+static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/frontend/java");
+
+/// The JVM watches this program being compiled, and saves the classes that it loaded in their linked form.
+const TRAINING_PROGRAM: &str = include_str!("Training.java");
+
+/// The packages of `com.sun.tools.javac` that the plugin uses.
+const JAVAC_PACKAGES: [&str; 8] = ["api", "code", "comp", "jvm", "main", "parser", "tree", "util"];
+
+/// javac is a short job that recurses deeply, and the JVM's own notices would only confuse its output.
+const JVM_OPTIONS: [&str; 5] =
+    ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss32m", "-Xlog:disable"];
+
+/// These are meant for the user's program, not for the JVM that runs javac.
+const JVM_OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+
+const JAR: &str = "byval-plugin.jar";
+const AOT_CACHE: &str = "javac.aot";
+
+/// Written last, with the fingerprint of the two files above.
+const SEAL: &str = "seal";
+
+pub struct Plugin<'a> {
+    jdk_home: &'a Path,
+    folder: PathBuf,
+}
+
+/// All that decides how a given source compiles: the plugin and the JDK.
+pub fn compiler_fingerprint(jdk_home: &Path) -> Fingerprint {
+    let mut fingerprint = Fingerprint::default();
+    for file in embedded_files(&SOURCES) {
+        fingerprint.path(file.path()).bytes(file.contents());
+    }
+    fingerprint.bytes(JVM_OPTIONS.concat().as_bytes()).stamp(&jdk_home.join("lib/modules"));
+    fingerprint
+}
+
+fn embedded_files(folder: &'static Dir<'static>) -> Vec<&'static include_dir::File<'static>> {
+    let files = |entry: &'static DirEntry<'static>| match entry {
+        DirEntry::Dir(folder) => embedded_files(folder),
+        DirEntry::File(file) => vec![file],
+    };
+    folder.entries().iter().flat_map(files).collect()
+}
+
+impl<'a> Plugin<'a> {
+    /// Finds the plugin in the cache, building it first if it is missing, incomplete or damaged.
+    pub fn built(jdk_home: &'a Path, cache: &Cache) -> Result<Self, Error> {
+        let folder = cache.entry(&format!("plugin-{}", compiler_fingerprint(jdk_home).finish()));
+        let plugin = Self { jdk_home, folder };
+        if !plugin.is_sealed() {
+            // Built in place, since the AOT cache remembers where the jar is.
+            let _lock = cache.lock(&plugin.folder)?;
+            if !plugin.is_sealed() {
+                plugin.build()?;
+            }
+        }
+        cache::touch(&plugin.folder).map_err(Error::io("write to", &plugin.folder))?;
+        Ok(plugin)
+    }
+
+    /// The command for one of the jobs of `byval.launcher.Launcher`.
+    pub fn launcher(&self, job: &str) -> Command {
+        let aot_cache = self.folder.join(AOT_CACHE);
+        self.launcher_with(aot_cache.exists().then(|| option("-XX:AOTCache=", &aot_cache)), job)
+    }
+
+    /// Runs a launcher command, whose diagnostics go straight to the user.
+    pub fn run(&self, launcher: &mut Command) -> Result<(), Error> {
+        let status = launcher.status().map_err(Error::io("run", Path::new(launcher.get_program())))?;
+        match status.code() {
+            Some(0) => Ok(()),
+            Some(1) => Err(Error::Rejected),
+            Some(2) => Err(Error::Usage),
+            _ => Err(Error::Crashed(status)),
+        }
+    }
+
+    fn launcher_with(&self, aot_option: Option<OsString>, job: &str) -> Command {
+        let mut command = self.tool("java");
+        command.args(JVM_OPTIONS).args(aot_option).args(package_options("--add-opens"));
+        command.arg("-cp").arg(self.folder.join(JAR)).args(["byval.launcher.Launcher", job]);
+        command
+    }
+
+    fn tool(&self, name: &str) -> Command {
+        let mut command = Command::new(self.jdk_home.join("bin").join(name));
+        // In any other locale the JVM may be unable to name a file that is not plain ASCII.
+        command.env("LC_ALL", "C.UTF-8").stdin(Stdio::null());
+        for variable in JVM_OPTION_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    fn seal(&self) -> String {
+        Fingerprint::default().stamp(&self.folder.join(JAR)).stamp(&self.folder.join(AOT_CACHE)).finish()
+    }
+
+    fn is_sealed(&self) -> bool {
+        fs::read_to_string(self.folder.join(SEAL)).is_ok_and(|seal| seal == self.seal())
+    }
+
+    fn build(&self) -> Result<(), Error> {
+        if io::stderr().is_terminal() {
+            eprintln!("byval: preparing the compiler; this takes a few seconds, once");
+        }
+        // The tools work in a folder of their own: those of a killed build may still be running.
+        let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write to", &self.folder))?;
+        let scratch = scratch.path();
+        self.build_jar(scratch)?;
+        fs::rename(scratch.join(JAR), self.folder.join(JAR)).map_err(Error::io("write to", &self.folder))?;
+        if self.train(scratch).is_err() {
+            // The AOT cache only saves time, and not every JVM can write one.
+            let _ = fs::remove_file(self.folder.join(AOT_CACHE));
+        }
+        fs::write(self.folder.join(SEAL), self.seal()).map_err(Error::io("write to", &self.folder))
+    }
+
+    fn build_jar(&self, scratch: &Path) -> Result<(), Error> {
+        SOURCES.extract(scratch).map_err(Error::io("write to", scratch))?;
+        let files = embedded_files(&SOURCES);
+        let sources = files.iter().map(|file| file.path()).filter(|path| path.extension() == Some("java".as_ref()));
+        let quick_start = JVM_OPTIONS.map(|option| format!("-J{option}"));
+        let mut javac = self.tool("javac");
+        javac.args(&quick_start).args(package_options("--add-exports"));
+        javac.args(["-Xlint:all", "-Werror", "-proc:none", "-cp", "classes", "-d", "classes"]).args(sources);
+        self.build_step(javac.current_dir(scratch))?;
+        let mut jar = self.tool("jar");
+        jar.args(&quick_start).args(["--create", "--no-compress", "--file", JAR, "META-INF", "-C", "classes", "."]);
+        self.build_step(jar.current_dir(scratch))
+    }
+
+    fn train(&self, scratch: &Path) -> Result<(), Error> {
+        fs::write(scratch.join("Training.java"), TRAINING_PROGRAM).map_err(Error::io("write to", scratch))?;
+        let mut training = self.launcher_with(Some(option("-XX:AOTCacheOutput=", AOT_CACHE.as_ref())), "program");
+        self.build_step(training.args(["report", "trained", "Training.java", ""]).current_dir(scratch))?;
+        fs::rename(scratch.join(AOT_CACHE), self.folder.join(AOT_CACHE)).map_err(Error::io("write to", &self.folder))
+    }
+
+    fn build_step(&self, command: &mut Command) -> Result<(), Error> {
+        let output = command.output().map_err(Error::io("run", Path::new(command.get_program())))?;
+        if output.status.success() {
+            return Ok(());
+        }
+        let output = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        Err(Error::PluginBuild { jdk_home: self.jdk_home.to_owned(), output })
+    }
+}
+
+fn package_options(option: &str) -> [String; JAVAC_PACKAGES.len()] {
+    JAVAC_PACKAGES.map(|package| format!("{option}=jdk.compiler/com.sun.tools.javac.{package}=ALL-UNNAMED"))
+}
+
+fn option(name: &str, path: &Path) -> OsString {
+    let mut option = OsString::from(name);
+    option.push(path);
+    option
+}
