@@ -26,9 +26,9 @@ impl Heap {
         let mut consider = |word: usize| {
             pins.words += 1;
             let halves = [word as u32, (word >> u32::BITS) as u32].map(|half| (half as usize) << REFERENCE_SHIFT);
-            for address in [word, halves[0], halves[1]] {
+            for (address, may_be_interior) in [(word, true), (halves[0], false), (halves[1], false)] {
                 if (extent.start..=extent.end).contains(&address) {
-                    addresses.push(address);
+                    addresses.push((address, may_be_interior));
                 }
             }
         };
@@ -45,22 +45,24 @@ impl Heap {
             last_found = extent.contains(&address).then(|| self.object_covering(address, last_found)).flatten();
             last_found
         };
-        for address in addresses {
-            pins.ended_arrays.extend(
-                find(address - 1).filter(|array| array.end() == address && array.shape().kind == Kind::LeafArray),
-            );
-            pins.objects.extend(find(address));
+        for (address, may_be_interior) in addresses {
+            if may_be_interior {
+                let ends_here = |array: &Ref| array.end() == address && array.shape().kind == Kind::LeafArray;
+                pins.ended_arrays.extend(find(address - 1).filter(ends_here));
+            }
+            // Half of any pointer may fall inside a large object by chance, but a compressed reference hits its start.
+            pins.objects.extend(find(address).filter(|object| may_be_interior || object.address() == address));
         }
         pins
     }
 
-    /// `earlier` is an object at or before the address, from which a walk through eden can go on.
+    /// A walk through eden goes on from `earlier` if it can.
     fn object_covering(&mut self, address: usize, earlier: Option<Ref>) -> Option<Ref> {
         match *self.space.lines.at(address) {
             Line::Free => None,
             Line::Eden => {
                 let lines = &self.eden[self.eden.partition_point(|span| span.lines.end <= address)].lines;
-                let from = lines.start.max(earlier.map_or(0, Ref::address));
+                let from = lines.start.max(earlier.map(Ref::address).filter(|&start| start <= address).unwrap_or(0));
                 // SAFETY: this is the rest of a buffer from one of its objects on, and the world is stopped.
                 unsafe { space::objects_in_eden(from..lines.end) }.find(|object| address < object.end())
             }

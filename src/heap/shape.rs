@@ -17,10 +17,11 @@ pub enum Strength {
 pub(super) enum Kind {
     /// An instance without references.
     Leaf,
-    Instance,
-    Reference(Strength),
     /// An array without references.
     LeafArray,
+    Instance,
+    SoftReference,
+    WeakReference,
     Array,
 }
 
@@ -51,7 +52,8 @@ impl Shape {
         assert!(references.contains(&referent_offset), "the referent is one of the references");
         let shape = Shape::instance(size, references);
         let references = shape.references.iter().copied().filter(|&offset| offset != referent_offset).collect();
-        Shape { kind: Kind::Reference(strength), referent_offset, references, ..shape }
+        let kind = if strength == Strength::Soft { Kind::SoftReference } else { Kind::WeakReference };
+        Shape { kind, referent_offset, references, ..shape }
     }
 
     /// Arrays whose elements start at `base` and lie `stride` bytes apart.

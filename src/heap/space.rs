@@ -14,27 +14,58 @@ pub(super) const LINE_SIZE: usize = 1 << CARD_SHIFT;
 pub(super) const MAX_SMALL_SIZE: usize = 32 << 10;
 /// Compressed references reach no further.
 const ADDRESS_LIMIT: usize = ALIGNMENT << u32::BITS;
+/// Addresses just above this one, whole or compressed, resemble no common number, pair of numbers or text, so that few
+/// stack words pin by accident.
+const PREFERRED_START: usize = 0x1_9c00_0000;
+/// What lies below is for shapes, cards and code.
+const LOWEST_START: usize = 2 << 30;
 
 /// What a line holds. An object's fate depends on the line in which it starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub(super) enum Line {
     Free = 0,
-    Old,
+    Old = OCCUPIED,
     /// Young objects that have survived one collection.
-    Survivor,
+    Survivor = YOUNG,
     /// New objects. A collection copies the live ones to survivor lines.
-    Eden,
+    Eden = CONDEMNED | YOUNG,
     /// During a collection: live objects are copied to old lines.
-    Evacuate,
+    Evacuate = CONDEMNED,
     /// During a collection: live objects stay, as survivors. None has been found yet.
-    StayYoung,
+    StayYoung = CONDEMNED | IN_PLACE | YOUNG,
     /// During a collection: live objects stay, and are old. None has been found yet.
-    StayOld,
+    StayOld = CONDEMNED | IN_PLACE,
     /// During a collection: something lives here, so the line will be `Survivor`.
-    KeptYoung,
+    KeptYoung = CONDEMNED | IN_PLACE | OCCUPIED | YOUNG,
     /// During a collection: something lives here, so the line will be `Old`.
-    KeptOld,
+    KeptOld = CONDEMNED | IN_PLACE | OCCUPIED,
+}
+
+// The trace tests these bits, since a jump on the whole state is poorly predicted.
+const YOUNG: u8 = 1;
+const CONDEMNED: u8 = 2;
+const IN_PLACE: u8 = 4;
+const OCCUPIED: u8 = 8;
+
+impl Line {
+    /// Whether its objects are young, or will be if they live.
+    #[inline(always)]
+    pub fn is_young(self) -> bool {
+        self as u8 & YOUNG != 0
+    }
+
+    /// Whether its objects die unless the trace reaches them.
+    #[inline(always)]
+    pub fn is_condemned(self) -> bool {
+        self as u8 & CONDEMNED != 0
+    }
+
+    /// Whether it is condemned, and its live objects are marked instead of copied.
+    #[inline(always)]
+    pub fn is_in_place(self) -> bool {
+        self as u8 & IN_PLACE != 0
+    }
 }
 
 /// The bytes that an object keeps from others. A large one takes an extra byte, so that a pointer to whatever follows it
@@ -112,9 +143,9 @@ impl Space {
             let bytes = bytes.next_multiple_of(HUGE_PAGE_SIZE).min(ADDRESS_LIMIT - start);
             if bytes < least { Err(io::ErrorKind::OutOfMemory.into()) } else { Mapping::reserve_at(start, bytes) }
         };
-        // Above 4 GB, no `int` on a stack looks like an address.
-        let memory =
-            reserve(4 << 30, ample).or_else(|_| reserve(2 << 30, ample)).or_else(|_| reserve(4 << 30, least))?;
+        let memory = reserve(PREFERRED_START, ample)
+            .or_else(|_| reserve(LOWEST_START, ample))
+            .or_else(|_| reserve(PREFERRED_START, least))?;
         memory.prefer_huge_pages();
         let heap = memory.as_ptr() as usize..memory.as_ptr() as usize + memory.len();
         // SAFETY: zero is `Line::Free`, and a number.

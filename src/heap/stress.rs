@@ -105,7 +105,7 @@ impl Heap {
             Kind::Leaf | Kind::LeafArray => {}
             Kind::Instance => verify_slots(0),
             Kind::Array => (0..object.length()).for_each(|index| verify_slots(shape.element_offset(index))),
-            Kind::Reference(_) => {
+            Kind::SoftReference | Kind::WeakReference => {
                 verify_slots(0);
                 verify_slot(shape.referent_offset as usize);
             }

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::cards;
 use super::object::{Ref, compress, decompress, load_ref, slot};
-use super::shape::{Kind, Strength};
+use super::shape::{Kind, Shape};
 use super::space::{LINE_SIZE, Line, MAX_SMALL_SIZE, Space, footprint};
+use crate::platform::memory;
 
 /// Set in the class word of an object that has moved. Its mark word then says where to.
 const FORWARDED: u32 = 1;
@@ -52,6 +53,13 @@ fn forwarding(object: Ref) -> Option<Ref> {
     (object.class_word() & FORWARDED != 0).then(|| unsafe { decompress(object.mark_word().load(Relaxed)) }).flatten()
 }
 
+/// Objects that refer to one another were mostly allocated together, in one order or the other.
+#[inline(always)]
+fn prefetch_around(object: Ref) {
+    memory::prefetch(object.address() + 2 * LINE_SIZE);
+    memory::prefetch(object.address() - 2 * LINE_SIZE);
+}
+
 impl<'a> Tracer<'a> {
     pub fn new(space: &'a mut Space, clears_soft_references: bool) -> Tracer<'a> {
         Tracer {
@@ -82,28 +90,23 @@ impl<'a> Tracer<'a> {
 
     /// Whether the object will be young if it lives; `None` if it is not being collected.
     fn fate(&mut self, object: Ref) -> Option<bool> {
-        match *self.space.lines.at(object.address()) {
-            Line::Free | Line::Old | Line::Survivor => None,
-            Line::Eden | Line::StayYoung | Line::KeptYoung => Some(true),
-            Line::Evacuate | Line::StayOld | Line::KeptOld => Some(false),
-        }
+        let line = *self.space.lines.at(object.address());
+        line.is_condemned().then_some(line.is_young())
     }
 
     /// Keeps an object alive. Returns where it is now, and whether it is still young.
     #[inline(always)]
     pub fn reach(&mut self, object: Ref) -> (Ref, bool) {
         let line = *self.space.lines.at(object.address());
-        match line {
-            Line::Free | Line::Old => (object, false),
-            Line::Survivor => (object, true),
-            Line::Eden | Line::Evacuate => {
-                let is_young = line == Line::Eden;
-                (forwarding(object).unwrap_or_else(|| self.evacuate(object, is_young)), is_young)
-            }
-            Line::StayYoung | Line::KeptYoung | Line::StayOld | Line::KeptOld => {
-                let is_young = matches!(line, Line::StayYoung | Line::KeptYoung);
-                (self.mark(object, is_young), is_young)
-            }
+        let is_young = line.is_young();
+        if line.is_in_place() {
+            (self.mark(object, is_young), is_young)
+        } else if !line.is_condemned() {
+            (object, is_young)
+        } else if let Some(copy) = forwarding(object) {
+            (copy, is_young)
+        } else {
+            (self.evacuate(object, is_young), is_young)
         }
     }
 
@@ -116,12 +119,13 @@ impl<'a> Tracer<'a> {
         if let Some(copy) = forwarding(object) {
             return copy;
         }
-        let size = object.size();
-        if size > MAX_SMALL_SIZE && !object.shape().has_references() {
+        let (shape, size) = (object.shape(), object.size());
+        prefetch_around(object);
+        if size > MAX_SMALL_SIZE && !shape.has_references() {
             self.outcome.idle_bytes += size;
         }
         self.keep_lines(object.address(), size, is_young);
-        self.note_alive(object, size, is_young);
+        self.note_alive(object, shape, size, is_young);
         object
     }
 
@@ -137,17 +141,18 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(always)]
-    fn note_alive(&mut self, object: Ref, size: usize, is_young: bool) {
+    fn note_alive(&mut self, object: Ref, shape: &Shape, size: usize, is_young: bool) {
         self.space.set_start(object.address());
         *(if is_young { &mut self.outcome.young_bytes } else { &mut self.outcome.old_bytes }) += size;
-        if object.shape().has_references() {
+        if shape.has_references() {
             self.pending.push(object);
         }
     }
 
     #[inline(always)]
     fn evacuate(&mut self, object: Ref, is_young: bool) -> Ref {
-        let size = object.size();
+        let (shape, size) = (object.shape(), object.size());
+        prefetch_around(object);
         let buffer = &self.buffers[usize::from(is_young)];
         if buffer.end - buffer.start < size.max(SHORT_COPY) && !self.refill(size, is_young) {
             return self.mark(object, is_young);
@@ -166,7 +171,7 @@ impl<'a> Tracer<'a> {
             source.cast::<[u32; 2]>().write([FORWARDED, compress(Some(copy))]);
             copy
         };
-        self.note_alive(copy, size, is_young);
+        self.note_alive(copy, shape, size, is_young);
         copy
     }
 
@@ -222,8 +227,8 @@ impl<'a> Tracer<'a> {
         if shape.kind == Kind::Array {
             return self.scan_array(object, window);
         }
-        if let Kind::Reference(strength) = shape.kind {
-            self.discover(object, strength);
+        if matches!(shape.kind, Kind::SoftReference | Kind::WeakReference) {
+            self.discover(object);
         }
         for &offset in &shape.references {
             // SAFETY: the shape lists the slot.
@@ -252,8 +257,8 @@ impl<'a> Tracer<'a> {
     }
 
     #[cold]
-    fn discover(&mut self, reference: Ref, strength: Strength) {
-        if strength == Strength::Soft && !self.clears_soft_references {
+    fn discover(&mut self, reference: Ref) {
+        if reference.shape().kind == Kind::SoftReference && !self.clears_soft_references {
             self.visit_referent(reference);
         } else {
             self.references.push(reference);

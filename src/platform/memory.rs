@@ -12,6 +12,14 @@ pub const HUGE_PAGE_SIZE: usize = 2 << 20;
 /// The widest piece of memory that every processor of this architecture moves with one instruction.
 pub type Vector = std::arch::x86_64::__m128i;
 
+/// Starts loading the cache line at `address`, which need not be mapped.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+}
+
 /// Read-write pages that start as zeros, cost memory only once touched, and are unmapped on drop.
 #[derive(Debug)]
 pub struct Mapping {

@@ -1,0 +1,92 @@
+//! Running out of memory, and not running out when there is some.
+
+use std::hint::black_box;
+
+use byval::heap::Error;
+
+use super::*;
+
+/// Fills the heap with a list, and returns its length.
+fn fill(mutator: &Mutator, list: &Root, shape: &'static Shape) -> usize {
+    without_trace(mutator, |mutator| std::iter::from_fn(|| mutator.allocate(shape)).map(|new| push(list, new)).count())
+}
+
+/// Takes a list apart, so that a stack word that happens to look like one of its nodes keeps only that one.
+fn dissolve(list: &Root) {
+    while let Some(head) = list.get() {
+        list.set(head.get_ref(LEFT));
+        head.set_ref(LEFT, None);
+    }
+}
+
+#[test]
+fn impossible_sizes_are_refused() {
+    let hooks = Hooks { thread_roots: |_, _| {}, collected: || {} };
+    assert!(matches!(heap::initialize(at_most(1), hooks), Err(Error::MaximumOutOfRange)));
+    assert!(matches!(heap::initialize(at_most(usize::MAX), hooks), Err(Error::MaximumOutOfRange)));
+    let inverted = Config { initial_bytes: Some(9 * MB), ..at_most(8 * MB) };
+    assert!(matches!(heap::initialize(inverted, hooks), Err(Error::InitialAboveMaximum)));
+}
+
+#[test]
+fn objects_of_any_size_can_fill_the_heap_and_leave_a_reserve() {
+    with_heap(at_most(32 * MB), |mutator| {
+        for size in [16, 264, 3000, 4104, 17_000, 33_000, 1_000_000] {
+            let (list, shape, before) = (Root::new(None), low(Shape::instance(size, &[8])), heap::statistics());
+            let filled = fill(mutator, &list, shape) * size as usize;
+            assert!((29 * MB..=32 * MB).contains(&filled), "objects of {size} bytes filled {filled}");
+            assert!(heap::statistics().collections - before.collections < 40);
+            assert!(mutator.with_reserve(|| mutator.allocate_array(bytes(), 20_000)).is_some());
+            dissolve(&list);
+        }
+        assert_eq!(mutator.allocate_array(low(Shape::array(16, u32::MAX, &[])), u32::MAX), None);
+    });
+}
+
+#[test]
+fn scattered_survivors_leave_room_for_a_large_array() {
+    with_heap(at_most(32 * MB), |mutator| {
+        let list = Root::new(None);
+        let count = fill(mutator, &list, pair());
+        let nodes = || std::iter::successors(list.get(), |node| node.get_ref(LEFT));
+        without_trace(mutator, |_| {
+            let mut next = list.get();
+            while let Some(node) = next {
+                next = std::iter::successors(next, |node| node.get_ref(LEFT)).nth(4);
+                node.set_ref(LEFT, next);
+            }
+        });
+        assert!(mutator.allocate_array(bytes(), 22 << 20).is_some());
+        assert_eq!(nodes().count(), count.div_ceil(4));
+    });
+}
+
+#[test]
+fn a_deep_stack_of_pins_costs_little() {
+    fn descend(mutator: &Mutator, shape: &'static Shape, depth: u32) {
+        let mine = mutator.allocate_array(shape, 4).unwrap();
+        mine.set(12, depth);
+        (0..40).for_each(|_| assert!(black_box(mutator.allocate_array(shape, 1000)).is_some()));
+        if depth > 0 {
+            descend(mutator, shape, depth - 1);
+        }
+        assert_eq!(mine.get::<u32>(12), depth);
+    }
+    with_heap(at_most(16 * MB), |mutator| descend(mutator, bytes(), 3000));
+}
+
+#[test]
+fn garbage_keeps_the_heap_small_and_memory_goes_back() {
+    with_heap(at_most(1 << 30), |mutator| {
+        churn(mutator, 20);
+        assert!(heap::statistics().committed_bytes <= 8 * MB);
+        without_trace(mutator, |mutator| {
+            let (list, shape) = (Root::new(None), pair());
+            (0..2_000_000).for_each(|_| push(&list, mutator.allocate(shape).unwrap()));
+            dissolve(&list);
+        });
+        assert!(heap::statistics().committed_bytes >= 45 * MB);
+        mutator.collect();
+        assert!(heap::statistics().committed_bytes <= 12 * MB);
+    });
+}
