@@ -192,7 +192,7 @@ impl Heap {
         let mut take = |least| self.space.take(least, wanted, Line::Eden);
         let claim = take(size.max(wanted.min(MIN_BUFFER_SIZE))).or_else(|| take(size))?;
         self.eden_bytes += claim.lines.len();
-        self.eden.push(Span { lines: claim.lines.clone(), stays: size > MAX_SMALL_SIZE });
+        self.eden.push(Span { lines: claim.lines.clone(), is_large: size > MAX_SMALL_SIZE });
         Some(claim)
     }
 

@@ -11,8 +11,8 @@ use super::space::{self, Line};
 pub(super) struct Pins {
     /// Those that a word points into. They are alive.
     pub objects: Vec<Ref>,
-    /// Primitive arrays that a word points just past, as the end of a slice does. Nearly always that word is a reference to the next
-    /// object, so it saves an array's bytes but does not count as reaching it.
+    /// Primitive arrays that a word points just past, as the end of a slice does. Nearly always that word is a
+    /// reference to the next object, so it saves an array's bytes but does not count as reaching it.
     pub ended_arrays: Vec<Ref>,
     /// How many words were examined.
     pub words: usize,

@@ -10,16 +10,16 @@ use super::ambiguous::Pins;
 use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
 use super::object::Ref;
 use super::policy::Policy;
-use super::space::{LINE_SIZE, Line, Space, footprint};
+use super::space::{self, LINE_SIZE, Line, Space};
 use super::stress::Stress;
-use super::trace::{Outcome, Tracer};
+use super::trace::{Live, Outcome, Tracer};
 use super::{Hooks, mutator};
 
 /// A run of young lines.
 pub(super) struct Span {
     pub lines: Range<usize>,
-    /// Whether its objects are better left where they are than copied.
-    pub stays: bool,
+    /// Whether it holds one large object.
+    pub is_large: bool,
 }
 
 /// Why the world has stopped.
@@ -91,6 +91,9 @@ impl Heap {
     }
 
     fn make_room(&mut self, request: Request, pins: &Pins) -> Option<Room> {
+        if let Some(stress) = &mut self.stress {
+            (self.policy.eden_stays, self.policy.survivors_stay) = (stress.one_in(4), stress.one_in(4));
+        }
         self.collect_young(pins);
         let is_stressed = self.stress.as_mut().is_some_and(Stress::wants_more);
         if !is_stressed
@@ -114,21 +117,20 @@ impl Heap {
         let condemned = self.condemn_young(Scope::Young);
         let dirty_lines = self.take_dirty_lines();
         let outcome = self.trace(Scope::Young, pins, &dirty_lines);
-        let traced_bytes = outcome.young_bytes + outcome.old_bytes - outcome.idle_bytes;
+        let live = outcome.live;
         self.sweep(&condemned, outcome);
-        let root_bytes = dirty_lines.len() * LINE_SIZE / 4 + pins.words * 2;
-        self.policy.after_young_collection(eden_bytes, traced_bytes + root_bytes, self.space.used_bytes());
+        let root_work = dirty_lines.len() * LINE_SIZE / 4 + pins.words * 2;
+        self.policy.after_young_collection(eden_bytes, live, root_work, self.space.used_bytes());
     }
 
     fn collect_fully(&mut self, scope: Scope, pins: &Pins) {
-        let outcome = self.collect_all(scope, pins, &[]);
-        self.compact_if_fragmented(scope, pins, outcome.0);
-        self.policy.after_full_collection(self.space.used_bytes(), outcome.1);
+        let live = self.collect_all(scope, pins, &[]);
+        self.compact_if_fragmented(scope, pins, live.traced() + live.idle);
+        self.policy.after_full_collection(self.space.used_bytes(), live);
     }
 
-    /// Collects every line, and empties the `sparse` ones. All that lives is then old. Returns its size, and how much of
-    /// that cost nothing to trace.
-    pub fn collect_all(&mut self, scope: Scope, pins: &Pins, sparse: &[Range<usize>]) -> (usize, usize) {
+    /// Collects every line, and empties the `sparse` ones. All that lives is then old.
+    pub fn collect_all(&mut self, scope: Scope, pins: &Pins, sparse: &[Range<usize>]) -> Live {
         let extent = self.space.extent();
         self.take_dirty_lines();
         for line in self.space.lines.of(&extent) {
@@ -138,22 +140,24 @@ impl Heap {
         self.space.clear_starts(&extent);
         // This takes their holes too, so that nothing is copied into them.
         sparse.iter().for_each(|lines| self.space.label(lines, Line::Evacuate));
-        for object in Vec::from_iter(self.space.large_objects()) {
+        for object in Vec::from_iter(self.space.large_objects(extent.clone())) {
             *self.space.lines.at(object.address()) = Line::StayOld;
         }
         let outcome = self.trace(scope, pins, &[]);
-        let sizes = (outcome.old_bytes, outcome.idle_bytes);
+        let live = outcome.live;
         self.sweep(&[extent], outcome);
-        sizes
+        live
     }
 
     /// Labels the young lines with their fate, and returns them.
     fn condemn_young(&mut self, scope: Scope) -> Vec<Range<usize>> {
         let mut condemned: Vec<Range<usize>> = Vec::new();
         self.eden_bytes = 0;
-        for (spans, is_promoted) in [(take(&mut self.eden), scope != Scope::Young), (take(&mut self.survivors), true)] {
-            for Span { lines, stays } in spans {
-                self.space.lines.of(&lines).fill(match (is_promoted, stays) {
+        let eden = (take(&mut self.eden), scope != Scope::Young, self.policy.eden_stays);
+        let survivors = (take(&mut self.survivors), true, self.policy.survivors_stay);
+        for (spans, is_promoted, stay) in [eden, survivors] {
+            for Span { lines, is_large } in spans {
+                self.space.lines.of(&lines).fill(match (is_promoted, is_large || stay) {
                     (false, false) => Line::Eden,
                     (false, true) => Line::StayYoung,
                     (true, false) => Line::Evacuate,
@@ -179,10 +183,10 @@ impl Heap {
         let Range { start: mut from, end } = self.space.extent();
         let mut stretches = Vec::new();
         let nexts = self.space.large.iter().skip(1).chain([&end]);
-        for (array, next) in self.space.large_objects().zip(nexts) {
+        for (array, next) in self.space.large_objects(from..end).zip(nexts) {
             if next - array.address() >= WORTH_SKIPPING && !array.shape().has_references() {
                 stretches.push(from..array.address());
-                from = array.address() + footprint(array.size()).next_multiple_of(LINE_SIZE);
+                from = space::lines_of(array).end;
             }
         }
         let mut dirty = Vec::new();
@@ -230,7 +234,7 @@ impl Heap {
             }
         }
         let copied = outcome.survivor_lines.into_iter();
-        self.survivors.extend(copied.map(|lines| Span { lines, stays: false }));
+        self.survivors.extend(copied.map(|lines| Span { lines, is_large: false }));
         self.space.free.rewind();
         for table in [&STRONG, &WEAK, &PINNED] {
             table.age(|object: Ref| *self.space.lines.at(object.address()) != Line::Old);
@@ -245,8 +249,13 @@ impl Heap {
             Line::KeptOld => self.space.lines.of(&lines).fill(Line::Old),
             Line::KeptYoung => {
                 self.space.lines.of(&lines).fill(Line::Survivor);
-                // A long run is dense, or holds a large object.
-                self.survivors.push(Span { stays: lines.len() >= 16 * LINE_SIZE, lines });
+                let mut from = lines.start;
+                for large in self.space.large_objects(lines.clone()).map(space::lines_of) {
+                    self.survivors.push(Span { lines: from..large.start, is_large: false });
+                    from = large.end;
+                    self.survivors.push(Span { lines: large, is_large: true });
+                }
+                self.survivors.push(Span { lines: from..lines.end, is_large: false });
             }
             Line::Eden | Line::Evacuate | Line::StayYoung | Line::StayOld => {
                 self.space.label(&lines, Line::Free);

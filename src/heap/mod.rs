@@ -10,9 +10,10 @@
 //! ```
 //!
 //! Threads allocate by bumping a pointer through runs of free lines, which become *eden*. A young collection finds what
-//! is alive there from the roots and the dirty cards; objects become survivors, and old when they survive again. A full
-//! collection marks old objects where they are and frees the lines that hold none; if that leaves the heap fragmented,
-//! another pass empties the sparsest parts. Large objects have lines of their own and never move.
+//! is alive there from the roots and the dirty cards; objects become survivors, and old when they survive again. It
+//! copies them, unless so many live that marking them in place is cheaper. A full collection marks old objects where
+//! they are and frees the lines that hold none; if that leaves the heap fragmented, another pass empties the sparsest
+//! parts. Large objects have lines of their own and never move.
 //!
 //! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
 //! cost of its lines only. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
@@ -35,6 +36,7 @@ mod stress;
 mod trace;
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -54,7 +56,9 @@ use self::space::Space;
 use crate::platform::memory;
 
 /// The least and the most that the heap's maximum size may be.
-const MAX_BYTES_RANGE: std::ops::RangeInclusive<usize> = 2 << 20..=29 << 30;
+const MAX_BYTES_RANGE: RangeInclusive<usize> = SMALLEST_MB << 20..=LARGEST_GB << 30;
+const SMALLEST_MB: usize = 2;
+const LARGEST_GB: usize = 29;
 
 /// How large the heap may be, and whether it tests itself.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +83,7 @@ pub struct Hooks {
 /// Why there is no heap.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the maximum heap size must be between {} MB and {} GB", MAX_BYTES_RANGE.start() >> 20, MAX_BYTES_RANGE.end() >> 30)]
+    #[error("the maximum heap size must be between {SMALLEST_MB} MB and {LARGEST_GB} GB")]
     MaximumOutOfRange,
     #[error("the initial heap size is larger than the maximum")]
     InitialAboveMaximum,

@@ -1,15 +1,22 @@
 //! How large the nursery is, when the whole heap is collected, and when memory has run out. Every decision follows from
 //! counted bytes, not from a clock, so a program collects at the same points on every run.
 
+use super::trace::Live;
+
 const MB: usize = 1 << 20;
 const MIN_NURSERY_BYTES: usize = 4 * MB;
 /// The nursery grows beyond this only in proportion to the rest of the heap.
-const AMPLE_NURSERY_BYTES: usize = 48 * MB;
+const AMPLE_NURSERY_BYTES: usize = 96 * MB;
+/// The bytes that should be allocated for each byte that young collections trace.
+const ALLOCATION_PER_WORK: usize = 64;
+/// What a pause costs when it finds nothing, as a number of bytes traced.
+const PAUSE_WORK: usize = 96 << 10;
 /// The least that the old objects may grow between full collections.
-const MIN_GROWTH_BYTES: usize = 16 * MB;
+const MIN_GROWTH_BYTES: usize = 32 * MB;
 /// What is held back for building an `OutOfMemoryError`.
 const RESERVE_BYTES: usize = 128 << 10;
 
+#[derive(Default)]
 pub(super) struct Policy {
     pub initial_bytes: usize,
     pub max_bytes: usize,
@@ -17,31 +24,39 @@ pub(super) struct Policy {
     pub nursery_bytes: usize,
     /// A young collection that leaves more than this in use is followed by a full one.
     full_threshold: usize,
+    /// Whether so much of eden lives that marking it in place beats copying it, and leaves few holes.
+    pub eden_stays: bool,
+    /// The same for the survivors.
+    pub survivors_stay: bool,
+    survivor_bytes: usize,
     /// A moving average of what young collections cost, in bytes traced.
     average_work: usize,
 }
 
 impl Policy {
     pub fn new(initial_bytes: usize, max_bytes: usize) -> Policy {
-        let mut policy = Policy { initial_bytes, max_bytes, nursery_bytes: 0, full_threshold: 0, average_work: 0 };
-        policy.after_young_collection(0, 0, 0);
-        policy.after_full_collection(0, 0);
-        policy
+        let nursery_bytes = MIN_NURSERY_BYTES.min(max_bytes / 4);
+        let full_threshold = MIN_GROWTH_BYTES.max(initial_bytes);
+        Policy { initial_bytes, max_bytes, nursery_bytes, full_threshold, ..Policy::default() }
     }
 
     /// Sizes the nursery so that tracing stays a small part of allocating. While little survives it fits the cache.
-    pub fn after_young_collection(&mut self, eden_bytes: usize, work: usize, used_bytes: usize) {
-        self.average_work = (3 * self.average_work + work) / 4;
+    pub fn after_young_collection(&mut self, eden_bytes: usize, live: Live, root_work: usize, used_bytes: usize) {
+        self.eden_stays = live.young > eden_bytes / 3 * 2;
+        self.survivors_stay = live.old > self.survivor_bytes / 3 * 2;
+        self.survivor_bytes = live.young;
+        self.average_work = (3 * self.average_work + live.traced() + root_work + PAUSE_WORK) / 4;
         let most = AMPLE_NURSERY_BYTES.max(used_bytes / 4).min(self.nursery_bytes + eden_bytes);
         // Every young collection reads the card table, which grows with the heap.
         let least = MIN_NURSERY_BYTES.max(used_bytes / 32);
-        self.nursery_bytes = (48 * self.average_work).min(most).max(least).min(self.max_bytes / 4);
+        self.nursery_bytes = (ALLOCATION_PER_WORK * self.average_work).min(most).max(least).min(self.max_bytes / 4);
     }
 
-    /// Lets the heap grow in proportion to the cost of collecting it. `idle_bytes` of it cost nothing.
-    pub fn after_full_collection(&mut self, used_bytes: usize, idle_bytes: usize) {
-        let growth = (used_bytes - idle_bytes + idle_bytes / 4).max(MIN_GROWTH_BYTES);
+    /// Lets the heap grow in proportion to the cost of collecting it.
+    pub fn after_full_collection(&mut self, used_bytes: usize, live: Live) {
+        let growth = (live.traced() + live.idle / 4).max(MIN_GROWTH_BYTES);
         self.full_threshold = (used_bytes + growth).max(self.initial_bytes);
+        self.survivor_bytes = 0;
     }
 
     pub fn wants_full_collection(&self, used_bytes: usize, request: usize) -> bool {

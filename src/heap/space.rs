@@ -68,11 +68,16 @@ impl Line {
     }
 }
 
-/// The bytes that an object keeps from others. A large one takes an extra byte, so that a pointer to whatever follows it
-/// is never mistaken for a pointer to its end.
+/// The bytes that an object keeps from others. A large one takes an extra byte, so that a pointer to whatever follows
+/// it is never mistaken for a pointer to its end.
 #[inline(always)]
 pub(super) fn footprint(size: usize) -> usize {
     size + usize::from(size > MAX_SMALL_SIZE)
+}
+
+/// The lines of a large object.
+pub(super) fn lines_of(large: Ref) -> Range<usize> {
+    large.address()..large.address() + footprint(large.size()).next_multiple_of(LINE_SIZE)
 }
 
 /// One entry for each line, found by address.
@@ -122,8 +127,8 @@ impl Claim {
 pub(super) struct Space {
     memory: Mapping,
     pub lines: Table<Line>,
-    /// A bit for each 8 bytes, set where an object starts, except for small objects in eden. A collection clears the bits
-    /// of the lines that it condemns, and they serve as its marks.
+    /// A bit for each 8 bytes, set where an object starts, except for small objects in eden. A collection clears the
+    /// bits of the lines that it condemns, and they serve as its marks.
     pub starts: Table<u32>,
     pub cards: Cards,
     pub free: FreeLines,
@@ -258,9 +263,9 @@ impl Space {
         Some(unsafe { Ref::at(start) }).filter(|object| address < object.end())
     }
 
-    pub fn large_objects(&self) -> impl Iterator<Item = Ref> {
+    pub fn large_objects(&self, within: Range<usize>) -> impl Iterator<Item = Ref> {
         // SAFETY: `large` lists only objects.
-        self.large.iter().map(|&address| unsafe { Ref::at(address) })
+        self.large.range(within).map(|&address| unsafe { Ref::at(address) })
     }
 }
 

@@ -6,7 +6,7 @@ use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::Ref;
 use super::shape::Kind;
-use super::space::{self, LINE_SIZE, Line, MAX_SMALL_SIZE};
+use super::space::{self, LINE_SIZE, Line};
 
 /// Fills freed lines. As a class word it is unmapped, and as a reference it is outside most heaps.
 const POISON: u8 = 0xde;
@@ -21,7 +21,7 @@ impl Stress {
         Stress { state: seed }
     }
 
-    fn one_in(&mut self, count: usize) -> bool {
+    pub fn one_in(&mut self, count: usize) -> bool {
         self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         ((self.state >> 33) as usize).is_multiple_of(count)
     }
@@ -61,7 +61,7 @@ impl Heap {
         assert_eq!(lines_in_use * LINE_SIZE, self.space.used_bytes(), "lines are miscounted");
 
         // Start bits in eden do no harm: the collection that follows clears them.
-        for span in self.eden.iter().filter(|span| span.lines.len() <= MAX_SMALL_SIZE) {
+        for span in self.eden.iter().filter(|span| !span.is_large) {
             // SAFETY: the span is a buffer, and the world is stopped.
             unsafe { space::objects_in_eden(span.lines.clone()) }.for_each(|new| self.space.set_start(new.address()));
         }

@@ -17,15 +17,29 @@ const SLICE_SIZE: usize = 2 << 10;
 /// Most objects are this small, and are copied by one fixed-size move.
 const SHORT_COPY: usize = 32;
 
+/// The bytes of the objects that a trace reached.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Live {
+    /// Small objects that are still young.
+    pub young: usize,
+    /// Small objects that are now old.
+    pub old: usize,
+    /// Large objects with references.
+    pub large: usize,
+    /// Large objects without references, which cost nothing to keep.
+    pub idle: usize,
+}
+
+impl Live {
+    pub fn traced(&self) -> usize {
+        self.young + self.old + self.large
+    }
+}
+
 /// What a trace found.
 #[derive(Default)]
 pub(super) struct Outcome {
-    /// The size of the objects that were alive and are still young.
-    pub young_bytes: usize,
-    /// The size of the objects that were alive and are now old.
-    pub old_bytes: usize,
-    /// How much of both was in large arrays without references, which cost nothing to keep.
-    pub idle_bytes: usize,
+    pub live: Live,
     /// The lines that survivors were copied to.
     pub survivor_lines: Vec<Range<usize>>,
     /// The reference objects whose referents died.
@@ -121,9 +135,6 @@ impl<'a> Tracer<'a> {
         }
         let (shape, size) = (object.shape(), object.size());
         prefetch_around(object);
-        if size > MAX_SMALL_SIZE && !shape.has_references() {
-            self.outcome.idle_bytes += size;
-        }
         self.keep_lines(object.address(), size, is_young);
         self.note_alive(object, shape, size, is_young);
         object
@@ -143,7 +154,12 @@ impl<'a> Tracer<'a> {
     #[inline(always)]
     fn note_alive(&mut self, object: Ref, shape: &Shape, size: usize, is_young: bool) {
         self.space.set_start(object.address());
-        *(if is_young { &mut self.outcome.young_bytes } else { &mut self.outcome.old_bytes }) += size;
+        *match (size > MAX_SMALL_SIZE, is_young) {
+            (false, true) => &mut self.outcome.live.young,
+            (false, false) => &mut self.outcome.live.old,
+            (true, _) if shape.has_references() => &mut self.outcome.live.large,
+            (true, _) => &mut self.outcome.live.idle,
+        } += size;
         if shape.has_references() {
             self.pending.push(object);
         }

@@ -79,7 +79,7 @@ fn a_deep_stack_of_pins_costs_little() {
 fn garbage_keeps_the_heap_small_and_memory_goes_back() {
     with_heap(at_most(1 << 30), |mutator| {
         churn(mutator, 20);
-        assert!(heap::statistics().committed_bytes <= 8 * MB);
+        assert!(heap::statistics().committed_bytes <= 10 * MB);
         without_trace(mutator, |mutator| {
             let (list, shape) = (Root::new(None), pair());
             (0..2_000_000).for_each(|_| push(&list, mutator.allocate(shape).unwrap()));
