@@ -2,8 +2,9 @@
 
 pub mod classfile;
 pub mod code;
-pub mod layout;
-
-pub mod heap;
-pub mod platform;
 pub mod frontend;
+pub mod heap;
+pub mod interpreter;
+pub mod layout;
+pub mod platform;
+pub mod runtime;

@@ -1,4 +1,5 @@
 //! All that is specific to Linux or to x86-64.
 
+pub mod calls;
 pub mod memory;
 pub mod stack;

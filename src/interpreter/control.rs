@@ -1,0 +1,233 @@
+//! The interpreter's loop: branches, calls, returns and the search for a handler.
+
+use std::sync::atomic::Ordering;
+
+use super::registers::Registers;
+use super::{data, transitions};
+use crate::code::{Instr, Pc, Reg};
+use crate::runtime::{Body, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm};
+
+/// Runs a method to its end. `slots` holds the arguments, and then the result.
+pub fn execute(thread: &'static Thread, method: &'static Method, slots: &Slots) -> Result<()> {
+    thread.check_stack()?;
+    let body = method.body(thread)?;
+    let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
+    if !thread.stack.has_room(body, base) {
+        return Err(thread.throw_stack_overflow());
+    }
+    let frame = &thread.stack.slots()[base..];
+    frame.iter().zip(&slots[..body.signature.argument_width()]).for_each(|(to, from)| to.set(from.get()));
+    if enter(thread, body, base)? == Entered::Interpreting {
+        resume(thread, floor, Ok(()))?;
+    }
+    slots.iter().zip(&frame[..body.signature.result_width()]).for_each(|(to, from)| to.set(from.get()));
+    Ok(())
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Entered {
+    /// Its frame is on top.
+    Interpreting,
+    /// Native or compiled code has run, and left the result.
+    Finished,
+}
+
+/// Starts a method whose arguments are in the slots from `base` on.
+#[inline(always)]
+pub(super) fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<Entered> {
+    if !thread.stack.has_room(body, base) {
+        return Err(thread.throw_stack_overflow());
+    }
+    let method = body.method;
+    if let Some(entry) = method.compiled_entry() {
+        return transitions::call_compiled(thread, body, entry, base).map(|()| Entered::Finished);
+    }
+    thread.stack.push(body, base, Pc(0));
+    if method.is_native() {
+        return transitions::call_native(thread, body, base).map(|()| Entered::Finished);
+    }
+    thread.mutator().poll();
+    if body.entries.count_visit() {
+        request_compilation(thread, body, &body.entries, None);
+        if let Some(entry) = method.compiled_entry() {
+            thread.stack.pop();
+            return transitions::call_compiled(thread, body, entry, base).map(|()| Entered::Finished);
+        }
+    }
+    Ok(Entered::Interpreting)
+}
+
+#[cold]
+fn request_compilation(thread: &'static Thread, body: &'static Body, counter: &Profile, at_loop: Option<u16>) {
+    /// The compiler is installed during start-up, or never.
+    const WITHOUT_COMPILER: u32 = 1000;
+    match vm().compiler() {
+        Some(compiler) => compiler.request(thread, body, at_loop),
+        None => counter.ask_again_after(WITHOUT_COMPILER),
+    }
+}
+
+/// Runs the frames above `floor` until the lowest of them returns. The top one first throws `state`, if that is an error.
+pub fn resume(thread: &'static Thread, floor: usize, mut state: Result<()>) -> Result<()> {
+    loop {
+        if let Err(thrown) = state {
+            unwind(thread, floor, thrown)?;
+        }
+        state = run(thread, floor);
+        if state.is_ok() {
+            return state;
+        }
+    }
+}
+
+/// The interpreter's own registers: the top frame, and what follows from it.
+#[derive(Clone, Copy)]
+struct Activation {
+    frame: &'static Frame,
+    body: &'static Body,
+    regs: Registers,
+}
+
+impl Activation {
+    #[inline(always)]
+    fn top(thread: &Thread) -> Activation {
+        let frame = thread.stack.top().expect("the interpreter has a frame");
+        let body = frame.body().expect("the top frame is interpreted");
+        // SAFETY: a frame is pushed only where the stack has all of its slots.
+        Activation { frame, body, regs: unsafe { Registers::new(thread.stack.slots().as_ptr().add(frame.base())) } }
+    }
+}
+
+/// Runs until the frame at `floor` returns, or until anything throws.
+fn run(thread: &'static Thread, floor: usize) -> Result<()> {
+    let mut now = Activation::top(thread);
+    let mut pc = Pc(now.frame.pc.get());
+    loop {
+        let Activation { frame, body, regs } = now;
+        frame.pc.set(pc.0);
+        // SAFETY: translated code neither falls nor jumps out of itself, and has a profile for each instruction.
+        let (instr, profile) =
+            unsafe { (body.code.instrs.get_unchecked(pc.index()), body.profiles.get_unchecked(pc.index())) };
+        let branch = |is_taken: bool, to: Pc| {
+            profile.count_branch(is_taken);
+            if is_taken { to } else { pc.next() }
+        };
+        macro_rules! return_to_caller {
+            () => {{
+                if thread.stack.depth() == floor {
+                    return Ok(());
+                }
+                now = Activation::top(thread);
+                Pc(now.frame.pc.get()).next()
+            }};
+        }
+        pc = match *instr {
+            Instr::Jump { to } => to,
+            Instr::Branch { when, a, b, to } => branch(when.holds(regs.get(a), regs.get(b)), to),
+            Instr::BranchConst { when, a, b, to } => branch(when.holds(regs.get(a), b.slot()), to),
+            Instr::Switch { src, table } => {
+                let arm = body.code.switches[usize::from(table)].arm(regs.get(src));
+                let count = &body.arms[usize::from(table)][arm];
+                count.store(count.load(Ordering::Relaxed).saturating_add(1), Ordering::Relaxed);
+                body.code.switches[usize::from(table)].target(arm)
+            }
+            Instr::LoopHeader { index } => {
+                thread.mutator().poll();
+                match profile.count_visit().then(|| loop_entry(thread, body, profile, index)).flatten() {
+                    Some(entry) => {
+                        thread.stack.pop();
+                        transitions::take_over_loop(thread, body, entry, frame.base())?;
+                        return_to_caller!()
+                    }
+                    None => pc.next(),
+                }
+            }
+            Instr::Return { src, count } => {
+                match count {
+                    0 => {}
+                    1 => regs.set(Reg(0), regs.get::<u64>(src)),
+                    _ => regs.copy(Reg(0), src, count),
+                }
+                thread.stack.pop();
+                return_to_caller!()
+            }
+            Instr::Call { args, site } => {
+                let callee = select(thread, body, site, regs, args)?.body(thread)?;
+                match enter(thread, callee, frame.base() + args.index())? {
+                    Entered::Finished => pc.next(),
+                    Entered::Interpreting => {
+                        now = Activation::top(thread);
+                        Pc(0)
+                    }
+                }
+            }
+            instr => {
+                data::step(thread, body, pc, instr, regs)?;
+                pc.next()
+            }
+        };
+    }
+}
+
+#[inline(always)]
+fn select(
+    thread: &'static Thread,
+    body: &'static Body,
+    site: u16,
+    regs: Registers,
+    args: Reg,
+) -> Result<&'static Method> {
+    use crate::runtime::Callee;
+
+    let link = body.call_link(thread, site)?;
+    if let Some(class) = link.initializes {
+        class.initialize(thread)?;
+    }
+    match link.callee {
+        Callee::Direct(method) => {
+            if link.checks_receiver {
+                regs.object(thread, args)?;
+            }
+            Ok(method)
+        }
+        Callee::Virtual(_) | Callee::Interface(_) => {
+            body.calls[usize::from(site)].receivers.count(regs.object(thread, args)?.class());
+            link.callee.select(thread, regs.run(args, 1))
+        }
+        Callee::Handle | Callee::Member(_) => {
+            link.callee.select(thread, regs.run(args, body.code.calls[usize::from(site)].signature.argument_width()))
+        }
+    }
+}
+
+#[cold]
+fn loop_entry(thread: &'static Thread, body: &'static Body, counter: &Profile, index: u16) -> Option<usize> {
+    let compiled = || Some(body.loop_entries[usize::from(index)].load(Ordering::Acquire)).filter(|&entry| entry != 0);
+    compiled().or_else(|| {
+        request_compilation(thread, body, counter, Some(index));
+        compiled()
+    })
+}
+
+/// Pops frames until one has a handler, and leaves it there; fails if none above `floor` has.
+fn unwind(thread: &'static Thread, floor: usize, thrown: Thrown) -> Result<()> {
+    let mut exception = thread.catch(thrown);
+    while thread.stack.depth() > floor {
+        let Activation { frame, body, regs } = Activation::top(thread);
+        let pc = Pc(frame.pc.get());
+        body.profiles[pc.index()].observe(Observed::THROW);
+        for (_, handler) in body.code.handlers_at(pc) {
+            match handler.catch.map(|index| body.class().class_at(thread, index)).transpose() {
+                Ok(caught) if caught.is_none_or(|caught| exception.class().is_subtype_of(caught)) => {
+                    regs.set(handler.exception, exception);
+                    frame.pc.set(handler.to.0);
+                    return Ok(());
+                }
+                Ok(_) => {}
+                Err(unresolved) => exception = thread.catch(unresolved),
+            }
+        }
+        thread.stack.pop();
+    }
+    Err(thread.throw_object(Some(exception)))
+}

@@ -1,0 +1,49 @@
+//! The slots of one frame.
+
+use std::cell::Cell;
+
+use crate::code::Reg;
+use crate::heap::Ref;
+use crate::runtime::{Result, Slot, Slots, Thread};
+
+/// Access is unchecked: translation has sized the frame for every register that its code names.
+#[derive(Clone, Copy)]
+pub struct Registers(*const Cell<u64>);
+
+impl Registers {
+    /// # Safety
+    /// `frame` must hold the whole frame of the code whose registers are used with it, for as long as they are.
+    #[inline(always)]
+    pub unsafe fn new(frame: *const Cell<u64>) -> Registers {
+        Registers(frame)
+    }
+
+    #[inline(always)]
+    pub fn run(&self, first: Reg, width: usize) -> &Slots {
+        // SAFETY: the promise given to `new`.
+        unsafe { std::slice::from_raw_parts(self.0.add(first.index()), width) }
+    }
+
+    #[inline(always)]
+    pub fn get<T: Slot>(self, register: Reg) -> T {
+        T::from_slot(self.run(register, 1)[0].get())
+    }
+
+    #[inline(always)]
+    pub fn set<T: Slot>(self, register: Reg, value: T) {
+        self.run(register, 1)[0].set(value.slot());
+    }
+
+    #[inline(always)]
+    pub fn object(self, thread: &'static Thread, register: Reg) -> Result<Ref> {
+        thread.non_null(self.get(register))
+    }
+
+    /// Runs are short, so a loop beats a call to `memmove`.
+    #[inline(always)]
+    pub fn copy(self, dst: Reg, src: Reg, count: u16) {
+        let pairs = self.run(dst, count.into()).iter().zip(self.run(src, count.into()));
+        let copy = |(to, from): (&Cell<u64>, &Cell<u64>)| to.set(std::hint::black_box(from.get()));
+        if dst < src { pairs.for_each(copy) } else { pairs.rev().for_each(copy) }
+    }
+}

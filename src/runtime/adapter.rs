@@ -1,0 +1,126 @@
+//! Methods that stand between a caller and a callee who disagree about what is flat.
+//!
+//! An adapter boxes and unboxes each position that differs, calls, and converts the result. It is register code like any
+//! other, so the JIT inlines it, and stack traces leave it out.
+
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::method::Origin;
+use super::shared::leak;
+use super::{Body, CallLink, Callee, Class, Fault, Method, Result, Slot, Thread};
+use crate::classfile::{AccessFlags, FlatMarks};
+use crate::code::{CallSite, Instr, Invoke, OnNull, Reg, RegisterCode};
+use crate::heap::{self, Ref};
+use crate::layout::{Form, Kind, Signature};
+
+impl Method {
+    /// This method as it is called with `marks`.
+    pub fn adapted(&'static self, marks: FlatMarks) -> &'static Method {
+        if marks == self.marks { self } else { adapter(Callee::Direct(self), self, marks) }
+    }
+
+    /// A static method for a call site in `caller` that passes its arguments on to `callee`, boxed, and after them the
+    /// `appendix`, if there is one. A receiver counts among the descriptor's parameters.
+    pub fn forwarder(
+        caller: &'static Class,
+        descriptor: &'static str,
+        marks: FlatMarks,
+        callee: Callee,
+        appendix: Option<Ref>,
+    ) -> &'static Method {
+        appendix.into_iter().for_each(heap::pin_forever);
+        let origin = Origin::Adapter { callee, callee_marks: FlatMarks::default(), appendix };
+        leak(Method::new(caller.word(), AccessFlags::STATIC, ("invoke", descriptor), marks, origin))
+    }
+}
+
+impl Callee {
+    /// A callee that does the same for a site with `marks`, whose receiver is a reference.
+    pub fn adapted(self, marks: FlatMarks) -> Callee {
+        match self.method() {
+            Some(method) if method.marks != marks => Callee::Direct(adapter(self, method, marks)),
+            _ => self,
+        }
+    }
+}
+
+fn adapter(callee: Callee, method: &'static Method, marks: FlatMarks) -> &'static Method {
+    type Adapters = FxHashMap<(Callee, FlatMarks), &'static Method>;
+    static ADAPTERS: LazyLock<Mutex<Adapters>> = LazyLock::new(Mutex::default);
+
+    ADAPTERS.lock().entry((callee, marks)).or_insert_with(|| {
+        let flags = method.flags - (AccessFlags::NATIVE | AccessFlags::ABSTRACT | AccessFlags::SYNCHRONIZED);
+        let origin = Origin::Adapter { callee, callee_marks: method.marks, appendix: None };
+        leak(Method::new(method.class_word(), flags, (method.name, method.descriptor), marks, origin))
+    })
+}
+
+/// A method of a value's class that is inherited from another: it gets a box.
+pub(super) fn boxing_receiver(
+    value_class: &'static Class,
+    method: &'static Method,
+    marks: FlatMarks,
+) -> &'static Method {
+    let flags = method.flags - (AccessFlags::NATIVE | AccessFlags::ABSTRACT | AccessFlags::SYNCHRONIZED);
+    let origin = Origin::Adapter { callee: Callee::Direct(method), callee_marks: method.marks, appendix: None };
+    leak(Method::new(value_class.word(), flags, (method.name, method.descriptor), marks, origin))
+}
+
+pub(super) fn generate(
+    thread: &'static Thread,
+    adapter: &'static Method,
+    outer: &'static Signature,
+    callee: Callee,
+    callee_marks: FlatMarks,
+    appendix: Option<Ref>,
+) -> Result<Body> {
+    let mut inner = adapter.signature_with(thread, callee_marks)?;
+    let mut given = outer.parameters.iter().scan(0, |next, &form| {
+        *next += form.width();
+        Some((Reg((*next - form.width()) as u16), form))
+    });
+    // A value's constructor is called on a blank box by those who do not know better.
+    let fills_box = adapter.is_constructor() && outer.result.is_none() && inner.result.is_some();
+    if fills_box {
+        given.next();
+    }
+
+    let args = outer.argument_width();
+    let mut instrs = Vec::new();
+    let mut next = args;
+    for ((src, from), &to) in given.zip(&inner.parameters) {
+        instrs.push(conversion(Reg(next as u16), to, src, from));
+        next += to.width();
+    }
+    if let Some(appendix) = appendix {
+        instrs.push(Instr::Const { dst: Reg(next as u16), kind: Kind::Ref, bits: appendix.slot() });
+        inner.parameters.push(Form::REF);
+    }
+    let frame_size = args + inner.argument_width().max(inner.result_width()).max(outer.result_width());
+    let frame_size = u16::try_from(frame_size)
+        .map_err(|_| thread.throw(Fault::Linkage, format!("the arguments of {adapter} do not fit in a frame")))?;
+    let args = Reg(args as u16);
+    instrs.push(Instr::Call { args, site: 0 });
+    match (inner.result, outer.result) {
+        (Some(Form::Flat(value)), None) => instrs.push(Instr::FillBox { object: Reg(0), src: args, value }),
+        (Some(from), Some(to)) if from != to => instrs.push(conversion(args, to, args, from)),
+        _ => {}
+    }
+    instrs.push(Instr::Return { src: args, count: outer.result_width() as u16 });
+
+    let calls = vec![CallSite { invoke: Invoke::Static, method: 0, marks: callee_marks, signature: inner }];
+    let body = Body::new(adapter, outer, RegisterCode { instrs, frame_size, calls, ..RegisterCode::default() });
+    body.calls[0].link.get_or_init(|| CallLink { callee, checks_receiver: false, initializes: None });
+    Ok(body)
+}
+
+fn conversion(dst: Reg, to: Form, src: Reg, from: Form) -> Instr {
+    match (from, to) {
+        (Form::Flat(value), Form::Scalar(_)) => Instr::Box { dst, src, value },
+        (Form::Scalar(_), Form::Flat(value)) => Instr::Unbox { dst, src, on_null: OnNull::Throw, value },
+        _ => Instr::MoveRun { dst, src, count: from.width() as u16 },
+    }
+}

@@ -1,0 +1,181 @@
+//! A method's register code, with what running it has linked and observed.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::method::Origin;
+use super::shared::{identity, leak};
+use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter};
+use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver};
+use crate::heap::Root;
+use crate::layout::{Leaf, Signature, ValueLayout};
+
+/// What a field instruction turned out to mean.
+#[derive(Clone, Copy)]
+pub struct FieldLink {
+    pub field: &'static Field,
+    /// The address of the statics, or 0 for an instance field.
+    pub statics: usize,
+    /// Present if one plain load or store does all the work.
+    pub plain: Option<Leaf>,
+}
+
+/// What a call instruction turned out to mean. Whatever the callee selects has the site's own marks.
+#[derive(Clone, Copy)]
+pub struct CallLink {
+    pub callee: Callee,
+    /// Whether the first argument is a receiver that may be null.
+    pub checks_receiver: bool,
+    /// A class that must be initialized first.
+    pub initializes: Option<&'static Class>,
+}
+
+/// A call instruction's link, or the error that every attempt must repeat, and the receivers that it has seen.
+#[derive(Default)]
+pub struct CallState {
+    pub link: OnceLock<CallLink>,
+    pub(super) error: OnceLock<Box<Root>>,
+    pub receivers: Receivers,
+}
+
+pub struct Body {
+    pub method: &'static Method,
+    pub signature: &'static Signature,
+    /// Empty for a native method.
+    pub code: RegisterCode,
+    /// One for each of the code's field sites.
+    pub fields: Box<[OnceLock<FieldLink>]>,
+    pub calls: Box<[CallState]>,
+
+    /// One for each instruction.
+    pub profiles: Box<[Profile]>,
+    /// For each switch, how often each arm was taken.
+    pub arms: Box<[Box<[AtomicU32]>]>,
+    /// Counts calls.
+    pub entries: Profile,
+    /// For each loop, compiled code that takes over at its header, or 0.
+    pub loop_entries: Box<[AtomicUsize]>,
+
+    liveness: OnceLock<Liveness>,
+    failures: Box<[Root]>,
+}
+
+identity!(Body);
+
+impl Body {
+    pub(super) fn new(method: &'static Method, signature: &'static Signature, code: RegisterCode) -> Body {
+        fn blanks<T: Default>(count: usize) -> Box<[T]> {
+            std::iter::repeat_with(T::default).take(count).collect()
+        }
+        Body {
+            method,
+            signature,
+            fields: blanks(code.fields.len()),
+            calls: blanks(code.calls.len()),
+            profiles: blanks(code.instrs.len()),
+            arms: code.switches.iter().map(|table| blanks(table.cases.len() + 1)).collect(),
+            entries: Profile::default(),
+            loop_entries: blanks(code.loops.len()),
+            liveness: OnceLock::new(),
+            failures: Box::default(),
+            code,
+        }
+    }
+
+    #[inline]
+    pub fn class(&self) -> &'static Class {
+        self.method.class()
+    }
+
+    pub fn liveness(&self) -> &Liveness {
+        self.liveness.get_or_init(|| Liveness::of(&self.code))
+    }
+
+    /// The bytecode that an instruction came from; `None` in a native method or an adapter.
+    pub fn bytecode_pc(&self, pc: Pc) -> Option<u16> {
+        self.code.bytecode_pcs.get(pc.index()).copied()
+    }
+
+    pub fn fail(&self, thread: &'static Thread, failure: Failure) -> Thrown {
+        thread.throw_object(self.failures[failure.0 as usize].get())
+    }
+}
+
+impl Method {
+    /// The register code, if the method has been called before.
+    #[inline]
+    pub fn translated(&self) -> Option<&'static Body> {
+        self.body.get()
+    }
+
+    #[inline]
+    pub fn body(&'static self, thread: &'static Thread) -> Result<&'static Body> {
+        self.translated().map_or_else(|| self.translate(thread), Ok)
+    }
+
+    #[cold]
+    fn translate(&'static self, thread: &'static Thread) -> Result<&'static Body> {
+        static PUBLISHING: Mutex<()> = Mutex::new(());
+
+        let signature = self.signature(thread)?;
+        let body = match self.origin {
+            Origin::Adapter { callee, callee_marks, appendix } => {
+                adapter::generate(thread, self, signature, callee, callee_marks, appendix)?
+            }
+            Origin::Declared(_) if self.is_abstract() => return Err(thread.throw(Fault::AbstractMethod, self)),
+            Origin::Declared(_) if self.is_native() => {
+                let frame_size = signature.argument_width().max(1) as u16;
+                Body::new(self, signature, RegisterCode { frame_size, ..RegisterCode::default() })
+            }
+            Origin::Declared(info) => {
+                let mut resolver = Translation { thread, method: self, failures: Vec::new() };
+                let code = translate(self.class().constants_file(), info, signature, &mut resolver)
+                    .map_err(|error| thread.throw(Fault::Verify, format!("{self}: {error}")))?;
+                // Running out of stack or memory says nothing about the code, and must not stay in it.
+                let is_passing = |error: &&Root| error.get().is_some_and(|error| !Fault::Linkage.includes(error));
+                if let Some(error) = resolver.failures.iter().find(is_passing) {
+                    return Err(thread.throw_object(error.get()));
+                }
+                Body { failures: resolver.failures.into(), ..Body::new(self, signature, code) }
+            }
+        };
+        let _first_wins = PUBLISHING.lock();
+        let body = self.translated().unwrap_or_else(|| leak(body));
+        self.body.set(Some(body));
+        Ok(body)
+    }
+}
+
+struct Translation {
+    thread: &'static Thread,
+    method: &'static Method,
+    failures: Vec<Root>,
+}
+
+impl Translation {
+    fn defer(&mut self, thrown: Thrown) -> Failure {
+        self.failures.push(Root::new(Some(self.thread.catch(thrown))));
+        Failure(self.failures.len() as u32 - 1)
+    }
+}
+
+impl Resolver for Translation {
+    fn value_layout(&mut self, class_name: &'static str) -> std::result::Result<&'static ValueLayout, Failure> {
+        self.method.class().loader.load_value(self.thread, class_name).map_err(|thrown| self.defer(thrown))
+    }
+
+    fn check_value_field(&mut self, field: PoolIndex) -> std::result::Result<(), Failure> {
+        self.method.class().field_at(self.thread, field).map(drop).map_err(|thrown| self.defer(thrown))
+    }
+}
+
+fn translate(
+    _: &crate::classfile::ClassFile<'_>,
+    _: &crate::classfile::MethodInfo<'_>,
+    _: &Signature,
+    _: &mut dyn Resolver,
+) -> std::result::Result<RegisterCode, &'static str> {
+    Err("bytecode translation is not supported")
+}

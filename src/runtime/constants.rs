@@ -1,0 +1,183 @@
+//! A class's constant pool at run time: each entry is resolved once, and keeps its result or its error.
+
+use super::shared::leak;
+use super::{AtomicRef, Class, Fault, Field, Method, Result, Slot, Thread, Thrown, dynamic, strings};
+use crate::classfile::{AccessFlags, ClassFile, Constant, FormatError, MemberRef};
+use crate::code::PoolIndex;
+use crate::heap::{self, Root};
+
+enum Resolved {
+    Class(&'static Class),
+    Field(&'static Field),
+    Method(&'static Method),
+    /// A primitive, or a pinned reference.
+    Slot(u64),
+    Failed(Root),
+}
+
+pub(super) struct Constants(Box<[AtomicRef<Resolved>]>);
+
+impl Constants {
+    pub fn new(length: usize) -> Constants {
+        Constants(std::iter::repeat_with(AtomicRef::default).take(length).collect())
+    }
+
+    #[inline]
+    fn get(&self, index: PoolIndex) -> Option<&'static Resolved> {
+        self.0.get(usize::from(index))?.get()
+    }
+}
+
+/// What is known without resolving, for the compiler's thread.
+impl Class {
+    #[inline]
+    pub fn resolved_class(&self, index: PoolIndex) -> Option<&'static Class> {
+        if let Resolved::Class(class) = self.constants.get(index)? { Some(class) } else { None }
+    }
+
+    #[inline]
+    pub fn resolved_constant(&self, index: PoolIndex) -> Option<u64> {
+        match self.constants.get(index)? {
+            Resolved::Slot(slot) => Some(*slot),
+            Resolved::Class(class) => Some(class.mirror().slot()),
+            _ => None,
+        }
+    }
+}
+
+impl Class {
+    /// The class file of a class that has code or constants.
+    pub fn constants_file(&self) -> &'static ClassFile<'static> {
+        self.file().expect("only a declared class has a constant pool")
+    }
+
+    pub fn malformed(&self, thread: &'static Thread, error: FormatError) -> Thrown {
+        thread.throw(Fault::ClassFormat, format!("{self}: {error}"))
+    }
+
+    pub fn member_at(&self, thread: &'static Thread, index: PoolIndex) -> Result<MemberRef<'static>> {
+        self.constants_file().pool.member(index).map_err(|error| self.malformed(thread, error))
+    }
+
+    /// Of racing threads the first to finish wins. A `LinkageError` stays, as JVMS 5.4.3 demands.
+    #[cold]
+    fn resolve(
+        &self,
+        thread: &'static Thread,
+        index: PoolIndex,
+        resolve: impl FnOnce() -> Result<Resolved>,
+    ) -> Result<&'static Resolved> {
+        static PUBLISHING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
+        let resolved = match self.constants.get(index) {
+            Some(resolved) => resolved,
+            None => {
+                let mine = match resolve() {
+                    Ok(resolved) => resolved,
+                    Err(thrown) if !thread.is_throwing(Fault::Linkage) => return Err(thrown),
+                    Err(thrown) => Resolved::Failed(Root::new(Some(thread.catch(thrown)))),
+                };
+                let _first_wins = PUBLISHING.lock();
+                let resolved = self.constants.get(index).unwrap_or_else(|| leak(mine));
+                self.constants.0.get(usize::from(index)).inspect(|entry| entry.set(Some(resolved)));
+                resolved
+            }
+        };
+        if let Resolved::Failed(error) = resolved { Err(thread.throw_object(error.get())) } else { Ok(resolved) }
+    }
+
+    fn misused(&self, thread: &'static Thread, index: PoolIndex) -> Thrown {
+        thread.throw(Fault::ClassFormat, format!("{self}: constant {index} is of the wrong kind"))
+    }
+
+    #[inline]
+    pub fn class_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Class> {
+        if let Some(class) = self.resolved_class(index) {
+            return Ok(class);
+        }
+        let resolved = self.resolve(thread, index, || {
+            let file = self.constants_file();
+            let name = file.pool.class_name(index).map_err(|error| self.malformed(thread, error))?;
+            // A hidden class can name itself, though no loader can find it.
+            let class = if name == file.name { self } else { self.loader.load(thread, name)? };
+            self.check_class_access(thread, class)?;
+            Ok(Resolved::Class(class))
+        })?;
+        if let Resolved::Class(class) = resolved { Ok(class) } else { Err(self.misused(thread, index)) }
+    }
+
+    pub fn field_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Field> {
+        let resolved = self.resolve(thread, index, || {
+            let member = self.member_at(thread, index)?;
+            let named = self.class_at(thread, member.class_index)?;
+            let field = named.resolve_field(thread, member.name, member.descriptor)?;
+            self.check_member_access(thread, named, field.class(), field.flags, field)?;
+            Ok(Resolved::Field(field))
+        })?;
+        if let Resolved::Field(field) = resolved { Ok(field) } else { Err(self.misused(thread, index)) }
+    }
+
+    pub fn method_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Method> {
+        let resolved = self.resolve(thread, index, || {
+            let member = self.member_at(thread, index)?;
+            let named = self.class_at(thread, member.class_index)?;
+            let method = named.resolve_method(thread, member.name, member.descriptor, member.is_interface)?;
+            // An array's `clone` is public, though it is `Object`'s protected one that runs.
+            if !(named.is_array() && method.name == "clone") {
+                self.check_member_access(thread, named, method.class(), method.flags, method)?;
+            }
+            Ok(Resolved::Method(method))
+        })?;
+        if let Resolved::Method(method) = resolved { Ok(method) } else { Err(self.misused(thread, index)) }
+    }
+
+    fn check_member_access(
+        &'static self,
+        thread: &'static Thread,
+        named: &'static Class,
+        holder: &'static Class,
+        flags: AccessFlags,
+        member: &dyn std::fmt::Display,
+    ) -> Result<()> {
+        // The JDK's own classes were checked when it was built, and asking would load their nest hosts.
+        if self.loader.is_boot() || self.may_access_member(thread, named, holder, flags)? {
+            return Ok(());
+        }
+        Err(thread.throw(Fault::IllegalAccess, format!("class {self} tried to access {member}")))
+    }
+
+    /// What `ldc` loads. A reference is pinned.
+    #[inline]
+    pub fn constant_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<u64> {
+        self.resolved_constant(index).map_or_else(|| self.resolve_constant(thread, index), Ok)
+    }
+
+    fn resolve_constant(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<u64> {
+        let constant = self.constants_file().pool.get(index).map_err(|error| self.malformed(thread, error))?;
+        if let Constant::Class(_) = constant {
+            return Ok(self.class_at(thread, index)?.mirror().slot());
+        }
+        let resolved = self.resolve(thread, index, || {
+            let literal = self.literal(thread, constant)?;
+            literal.map_or_else(|| dynamic::resolve_constant(thread, self, index), Ok).map(Resolved::Slot)
+        })?;
+        if let Resolved::Slot(slot) = resolved { Ok(*slot) } else { Err(self.misused(thread, index)) }
+    }
+
+    /// The slot of a number or a string.
+    pub(super) fn literal(&self, thread: &'static Thread, constant: Constant<'_>) -> Result<Option<u64>> {
+        Ok(Some(match constant {
+            Constant::Integer(n) => n.slot(),
+            Constant::Long(n) => n.slot(),
+            Constant::Float(x) => x.slot(),
+            Constant::Double(x) => x.slot(),
+            Constant::String(text) => {
+                let units = self.constants_file().pool.utf16(text).map_err(|error| self.malformed(thread, error))?;
+                let string = strings::interned(thread, &units)?;
+                heap::pin_forever(string);
+                string.slot()
+            }
+            _ => return Ok(None),
+        }))
+    }
+}

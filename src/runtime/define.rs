@@ -1,0 +1,239 @@
+//! From the bytes of a class file to a class: its supertypes, the layout of its objects and its virtual table.
+
+use super::class::{Blueprint, Site};
+use super::dispatch::VirtualTable;
+use super::method::Origin;
+use super::shared::leak;
+use super::{Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
+use crate::classfile::{AccessFlags, ClassFile, FormatError, ValueFlags};
+use crate::heap::{Shape, Strength};
+use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
+
+/// Where a class file comes from, and so how far it is trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The JDK's image, or the VM's own generators.
+    Jdk,
+    User,
+}
+
+pub struct Definition<'a> {
+    pub bytes: &'static [u8],
+    /// The internal name that the class must have; a hidden class is given this one.
+    pub name: Option<&'a str>,
+    pub source: Source,
+    /// No loader will know it by name.
+    pub is_hidden: bool,
+    /// The nest that a hidden class joins.
+    pub nest_host: Option<&'static Class>,
+}
+
+impl Definition<'_> {
+    pub fn new(bytes: &'static [u8]) -> Self {
+        Definition { bytes, name: None, source: Source::User, is_hidden: false, nest_host: None }
+    }
+}
+
+impl Loader {
+    pub fn define(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
+        thread.check_stack()?;
+        let file = parse(thread, &definition)?;
+        if !definition.is_hidden && thread.defining.borrow().contains(&(self, file.name)) {
+            let message = format!("{} extends, implements or contains itself", file.name);
+            return Err(thread.throw(Fault::ClassCircularity, message));
+        }
+        thread.defining.borrow_mut().push((self, file.name));
+        let class = self.build(thread, file, &definition);
+        thread.defining.borrow_mut().pop();
+        let class = class?;
+
+        if let Some(host) = definition.nest_host {
+            class.nest_host.get_or_init(|| host);
+        }
+        class.make_mirror(thread)?;
+        if let Some(compiler) = vm().compiler() {
+            compiler.class_defined(thread, class);
+        }
+        match if definition.is_hidden { class } else { self.record(class) } {
+            recorded if recorded == class || definition.source == Source::Jdk && self.is_boot() => Ok(recorded),
+            _ => Err(thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))),
+        }
+    }
+
+    fn build(
+        &'static self,
+        thread: &'static Thread,
+        file: &'static ClassFile<'static>,
+        definition: &Definition<'_>,
+    ) -> Result<&'static Class> {
+        let superclass = file.super_name.map(|name| self.load(thread, name)).transpose()?;
+        let interfaces: Box<[_]> = file.interfaces.iter().map(|name| self.load(thread, name)).collect::<Result<_>>()?;
+        let table = VirtualTable::plan(thread, self, file, superclass)?;
+        let site = Site::reserve(table.len());
+        let name = match definition.is_hidden {
+            true => format!("{}+{:#018x}", definition.name.unwrap_or(file.name), site.word.0).leak(),
+            false => file.name,
+        };
+
+        let declared = file.fields.iter().map(|info| Field::declared(site.word, info));
+        let injected = self.is_boot().then(|| Field::injected(site.word, name)).into_iter().flatten();
+        let fields: &[Field] = declared.chain(injected).collect::<Vec<_>>().leak();
+        let instance_fields = || fields.iter().filter(|field| !field.is_static());
+        let start = superclass.map_or(HEADER_SIZE, |superclass| superclass.fields_end);
+        let layout = self.lay_out(thread, start, instance_fields())?;
+        let value = file.value.map(|value| {
+            let declared = instance_fields().map(|field| (field.name, field.descriptor, field.variable().form));
+            ValueLayout::new(name, site.word, value.contains(ValueFlags::ATOMIC), declared)
+                .map_err(|error| thread.throw(Fault::Linkage, format!("value class {name} is too large: {error}")))
+        });
+        let value = value.transpose()?.map(leak);
+
+        let methods = file.methods.iter().enumerate().map(|(index, info)| {
+            let (marks, names) = (Method::marks_of(info, value.is_some()), (info.name, info.descriptor));
+            let mut method = Method::new(site.word, info.flags, names, marks, Origin::Declared(info));
+            method.slot = table.slot_of(index);
+            method
+        });
+        let methods: &[Method] = methods.collect::<Vec<_>>().leak();
+        let blueprint = Blueprint {
+            name,
+            kind: ClassKind::Declared(file),
+            flags: file.flags,
+            loader: self,
+            is_hidden: definition.is_hidden,
+            shape: self.shape(name, superclass, &layout),
+            fields_end: layout.end,
+            superclass,
+            interfaces,
+            fields,
+            methods,
+            value,
+        };
+        let class = site.build(blueprint, &table.fill(methods));
+        if definition.source == Source::User {
+            class.check_supertypes(thread)?;
+            class.check_value_rules(thread)?;
+        }
+        Ok(class)
+    }
+
+    /// Gives each field its place from `start` on, loading the value classes that they hold.
+    pub(super) fn lay_out(
+        &'static self,
+        thread: &'static Thread,
+        start: u32,
+        fields: impl Iterator<Item = &'static Field> + Clone,
+    ) -> Result<ObjectLayout> {
+        let value_of = |field: &Field| field.value_class_name().map(|name| self.load_value(thread, name)).transpose();
+        let values: Vec<_> = fields.clone().map(value_of).collect::<Result<_>>()?;
+        let form = |(field, value): (&Field, &Option<_>)| match *value {
+            Some(value) => Form::stored(value, field.is_volatile()),
+            None => Form::Scalar(field.scalar()),
+        };
+        let forms: Vec<_> = fields.clone().zip(&values).map(form).collect();
+        let layout = ObjectLayout::new(start, &forms);
+        for (index, field) in fields.enumerate() {
+            let (form, value, place) = (forms[index], values[index], layout.places[index].clone());
+            field.place(Variable { form, value, place, is_volatile: field.is_volatile() });
+        }
+        Ok(layout)
+    }
+
+    fn shape(&self, name: &str, superclass: Option<&'static Class>, layout: &ObjectLayout) -> Shape {
+        let ancestors = || superclass.into_iter().flat_map(Class::ancestry);
+        let inherited = || ancestors().flat_map(|class| class.fields).filter(|field| !field.is_static());
+        let inherited_references =
+            inherited().flat_map(|field| &field.variable().place).filter(|leaf| leaf.scalar == Scalar::Ref);
+        let mut references: Vec<u32> =
+            inherited_references.map(|leaf| leaf.offset).chain(layout.references()).collect();
+        references.sort_unstable();
+
+        let boot_names = ancestors().filter(|class| class.loader.is_boot()).map(|class| class.name);
+        let strength = boot_names.chain(self.is_boot().then_some(name)).find_map(|name| match name {
+            "java/lang/ref/SoftReference" => Some(Strength::Soft),
+            "java/lang/ref/WeakReference" => Some(Strength::Weak),
+            "java/lang/ref/PhantomReference" => Some(Strength::Phantom),
+            _ => None,
+        });
+        let referent = || inherited().filter(|field| field.name == "referent").last();
+        match strength.and_then(|strength| Some((strength, referent()?.variable().place[0].offset))) {
+            Some((strength, referent)) => Shape::reference(layout.size(), &references, referent, strength),
+            None => Shape::instance(layout.size(), &references),
+        }
+    }
+}
+
+fn parse(thread: &'static Thread, definition: &Definition<'_>) -> Result<&'static ClassFile<'static>> {
+    let refuse = |error: FormatError| {
+        let fault = if error.is_unsupported_version() { Fault::UnsupportedClassVersion } else { Fault::ClassFormat };
+        thread.throw(fault, format!("{}: {error}", definition.name.unwrap_or("class file")))
+    };
+    let mut file = ClassFile::parse(definition.bytes).map_err(refuse)?;
+    if let Some(expected) = definition.name.filter(|&name| name != file.name && !definition.is_hidden) {
+        return Err(thread.throw(Fault::NoClassDefFound, format!("{expected} (wrong name: {})", file.name)));
+    }
+    if vm().options.boxed {
+        file.forget_values();
+    }
+    Ok(leak(file))
+}
+
+impl Class {
+    pub(super) fn primitive(scalar: Option<Scalar>) -> &'static Class {
+        let flags = AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT;
+        let name = scalar.map_or("void", Scalar::name);
+        let shape = Shape::instance(HEADER_SIZE, &[]);
+        Site::reserve(0).build(Blueprint::bare(name, ClassKind::Primitive(scalar), flags, shape), &[])
+    }
+
+    /// Rules D2, D3, D4 and D9, which the compiler has checked if the class file came from it.
+    fn check_value_rules(&'static self, thread: &'static Thread) -> Result<()> {
+        if self.value.is_none() {
+            return Ok(());
+        }
+        let is_root = |class: &Class| matches!(class.name, "java/lang/Object" | "java/lang/Record");
+        let instance_methods = || self.methods.iter().filter(|method| !method.is_static());
+        let broken = if self.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE | AccessFlags::ENUM) {
+            "is abstract, an interface or an enum"
+        } else if !self.flags.contains(AccessFlags::FINAL) {
+            "is not final"
+        } else if self.fields.iter().any(|field| !field.is_static() && !field.is_final()) {
+            "has an instance field that is not final"
+        } else if !self.superclass.is_some_and(is_root) {
+            "extends another class"
+        } else if instance_methods().any(|method| method.flags.contains(AccessFlags::SYNCHRONIZED)) {
+            "has a synchronized instance method"
+        } else if instance_methods().any(|method| (method.name, method.descriptor) == ("finalize", "()V")) {
+            "has a finalize method"
+        } else {
+            return Ok(());
+        };
+        Err(thread.throw(Fault::ClassFormat, format!("value class {self} {broken}")))
+    }
+}
+
+impl Blueprint {
+    /// A class of the boot loader with no supertypes and no members.
+    pub fn bare(name: &'static str, kind: ClassKind, flags: AccessFlags, shape: Shape) -> Blueprint {
+        Blueprint {
+            name,
+            kind,
+            flags,
+            loader: Loader::boot(),
+            is_hidden: false,
+            shape,
+            fields_end: HEADER_SIZE,
+            superclass: None,
+            interfaces: Box::default(),
+            fields: &[],
+            methods: &[],
+            value: None,
+        }
+    }
+
+    /// Builds it as a direct subclass of `Object` that overrides nothing.
+    pub fn extend_object(self) -> &'static Class {
+        let object = super::known().object;
+        Site::reserve(object.vtable.len()).build(Blueprint { superclass: Some(object), ..self }, object.vtable)
+    }
+}

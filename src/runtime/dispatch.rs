@@ -1,0 +1,270 @@
+//! How a call finds its method: directly, in a virtual table, in a class's lookup cache, or in a method handle.
+//!
+//! A table slot has the calling convention of the method that introduced it, and an interface method's implementations
+//! have that of the interface. A method that disagrees is entered through an adapter.
+
+use std::mem::offset_of;
+
+use super::class::package_of;
+use super::shared::leak;
+use super::{Class, Fault, HasClass, KnownField, Loader, Method, Result, Slot, Slots, Thread};
+use crate::classfile::{AccessFlags, ClassFile, FlatMarks};
+use crate::heap::Ref;
+
+/// The four ways in which a method handle can call a `MemberName`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemberKind {
+    Static,
+    Special,
+    Virtual,
+    Interface,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Direct(&'static Method),
+    /// The receiver's entry in the slot of this method.
+    Virtual(&'static Method),
+    /// The receiver's implementation of this method.
+    Interface(&'static Method),
+    /// `invokeBasic`: the entry of the lambda form of the first argument.
+    Handle,
+    /// `linkToStatic` and its kin: the member in the last argument, which that member's method does not read.
+    Member(MemberKind),
+}
+
+static FORM: KnownField = KnownField::new("java/lang/invoke/MethodHandle", "form");
+static FORM_ENTRY: KnownField = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
+static MEMBER: KnownField = KnownField::new("java/lang/invoke/MemberName", "byval$member");
+
+impl Callee {
+    /// How `invokevirtual` and `invokeinterface` reach a resolved method.
+    pub fn overridable(method: &'static Method) -> Callee {
+        match method.slot {
+            Some(_) if !method.flags.contains(AccessFlags::FINAL) => Callee::Virtual(method),
+            None if method.class().is_interface() && !method.is_private() => Callee::Interface(method),
+            _ => Callee::Direct(method),
+        }
+    }
+
+    /// The marks of whatever it selects.
+    pub fn marks(self) -> FlatMarks {
+        self.method().map_or_else(FlatMarks::default, |method| method.marks)
+    }
+
+    pub fn method(self) -> Option<&'static Method> {
+        match self {
+            Callee::Direct(method) | Callee::Virtual(method) | Callee::Interface(method) => Some(method),
+            Callee::Handle | Callee::Member(_) => None,
+        }
+    }
+
+    /// What a receiver of this class would run, if that can be said without throwing.
+    pub fn select_for(self, receiver: &'static Class) -> Option<&'static Method> {
+        match self {
+            Callee::Direct(method) => Some(method),
+            Callee::Virtual(method) => receiver.is_subtype_of(method.class()).then(|| receiver.vtable[method.slot()]),
+            Callee::Interface(method) => receiver.interface_entry(method).ok(),
+            Callee::Handle | Callee::Member(_) => None,
+        }
+    }
+
+    /// The method to run for these arguments.
+    #[inline]
+    pub fn select(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
+        let object = |index: usize| thread.non_null(Slot::from_slot(arguments[index].get()));
+        match self {
+            Callee::Direct(method) => Ok(method),
+            Callee::Virtual(method) => Ok(object(0)?.class().vtable[method.slot()]),
+            Callee::Interface(method) => {
+                object(0)?.class().interface_entry(method).map_err(|(fault, message)| thread.throw(fault, message))
+            }
+            Callee::Handle => Callee::of_handle(object(0)?).ok_or_else(|| thread.throw(Fault::Internal, UNLINKED)),
+            Callee::Member(kind) => {
+                let callee = Callee::of_member(object(arguments.len() - 1)?, kind);
+                if kind != MemberKind::Static {
+                    object(0)?;
+                }
+                callee.ok_or_else(|| thread.throw(Fault::Internal, UNLINKED))?.select_apart(thread, arguments)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn select_apart(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
+        self.select(thread, arguments)
+    }
+
+    /// The method that `invokeBasic` runs for a `MethodHandle`.
+    pub fn of_handle(handle: Ref) -> Option<&'static Method> {
+        let entry = FORM_ENTRY.get::<Option<Ref>>(FORM.get::<Option<Ref>>(handle)?)?;
+        Callee::of_member(entry, MemberKind::Static)?.method()
+    }
+
+    /// How a `MemberName` is called, with no flat positions.
+    pub fn of_member(member_name: Ref, kind: MemberKind) -> Option<Callee> {
+        let [exact, dispatched] = *MEMBER.record::<[Callee; 2]>(member_name)?;
+        Some(if matches!(kind, MemberKind::Static | MemberKind::Special) { exact } else { dispatched })
+    }
+
+    /// Makes a `MemberName` stand for a method.
+    pub fn bind_member(member_name: Ref, method: &'static Method) {
+        let dispatched = if method.is_static() { Callee::Direct(method) } else { Callee::overridable(method) };
+        let boxed = [Callee::Direct(method), dispatched].map(|callee| callee.adapted(FlatMarks::default()));
+        MEMBER.set_record(member_name, leak(boxed));
+    }
+}
+
+const UNLINKED: &str = "a method handle was called before its member was resolved";
+
+impl Method {
+    /// Its place in the virtual table. It must be the method of a [`Callee::Virtual`].
+    #[inline]
+    pub fn slot(&self) -> usize {
+        self.slot.expect("the method is virtual") as usize
+    }
+}
+
+/// An answer that a class remembers: whether it is a subtype of another, or how it implements an interface method.
+/// Entries hang in chains from the class, and compiled code probes the head of a chain inline.
+#[repr(C)]
+pub struct Lookup {
+    key: usize,
+    answer: usize,
+    next: Option<&'static Lookup>,
+}
+
+/// The address of a class or a method, and its bucket.
+#[derive(Clone, Copy)]
+pub struct LookupKey {
+    pub address: usize,
+    pub bucket: usize,
+}
+
+impl Lookup {
+    pub const BUCKETS: usize = 16;
+    pub const KEY_OFFSET: usize = offset_of!(Lookup, key);
+    pub const ANSWER_OFFSET: usize = offset_of!(Lookup, answer);
+    pub const NEXT_OFFSET: usize = offset_of!(Lookup, next);
+}
+
+impl LookupKey {
+    /// The methods of one interface lie side by side, and so get different buckets.
+    #[inline]
+    fn of<T>(record: &T) -> LookupKey {
+        let address = std::ptr::from_ref(record) as usize;
+        LookupKey { address, bucket: address / size_of::<T>() % Lookup::BUCKETS }
+    }
+}
+
+impl Method {
+    #[inline]
+    pub fn lookup_key(&self) -> LookupKey {
+        LookupKey::of(self)
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn lookup_key(&self) -> LookupKey {
+        LookupKey::of(self)
+    }
+
+    #[inline]
+    pub(super) fn look_up(&self, key: LookupKey) -> Option<usize> {
+        let mut chain = std::iter::successors(self.lookups[key.bucket].get(), |entry| entry.next);
+        chain.find(|entry| entry.key == key.address).map(|entry| entry.answer)
+    }
+
+    /// A racing thread may drop the entry again, and then it is just worked out anew.
+    pub(super) fn remember(&self, key: LookupKey, answer: usize) -> usize {
+        let bucket = &self.lookups[key.bucket];
+        bucket.set(Some(leak(Lookup { key: key.address, answer, next: bucket.get() })));
+        answer
+    }
+
+    #[inline]
+    fn interface_entry(
+        &'static self,
+        declared: &'static Method,
+    ) -> std::result::Result<&'static Method, (Fault, String)> {
+        let key = declared.lookup_key();
+        let address = match self.look_up(key) {
+            Some(address) => address,
+            None => self.remember(key, self.implementation(declared)?.adapted(declared.marks).lookup_key().address),
+        };
+        // SAFETY: the answer for a method's key is the address of a method.
+        Ok(unsafe { &*(address as *const Method) })
+    }
+}
+
+/// The virtual table of a class that is being defined.
+pub(super) struct VirtualTable {
+    inherited: &'static [&'static Method],
+    /// For each slot, the index of the declared method that fills it.
+    overriders: Vec<Option<usize>>,
+    /// For each declared method, the slot by which it is called.
+    slots: Vec<Option<u32>>,
+}
+
+impl VirtualTable {
+    pub fn plan(
+        thread: &'static Thread,
+        loader: &'static Loader,
+        file: &ClassFile<'static>,
+        superclass: Option<&'static Class>,
+    ) -> Result<VirtualTable> {
+        let inherited = superclass.map_or(&[][..], |superclass| superclass.vtable);
+        let mut table =
+            VirtualTable { inherited, overriders: vec![None; inherited.len()], slots: vec![None; file.methods.len()] };
+        if file.flags.contains(AccessFlags::INTERFACE) {
+            return Ok(table);
+        }
+        let is_visible = |method: &Method| {
+            method.flags.intersects(AccessFlags::PUBLIC | AccessFlags::PROTECTED)
+                || method.class().loader == loader && method.class().package() == package_of(file.name)
+        };
+        for (index, info) in file.methods.iter().enumerate() {
+            if info.flags.intersects(AccessFlags::STATIC | AccessFlags::PRIVATE) || info.name == "<init>" {
+                continue;
+            }
+            let overrides = |method: &Method| {
+                method.name == info.name && method.descriptor == info.descriptor && is_visible(method)
+            };
+            for (slot, entry) in inherited.iter().enumerate().filter(|(_, entry)| overrides(entry)) {
+                if entry.flags.contains(AccessFlags::FINAL) {
+                    let message = format!("class {} overrides final method {}", file.name, entry.declared());
+                    return Err(thread.throw(Fault::IncompatibleClassChange, message));
+                }
+                table.overriders[slot] = Some(index);
+                if entry.marks == Method::marks_of(info, false) {
+                    table.slots[index] = Some(slot as u32);
+                }
+            }
+            if file.flags.contains(AccessFlags::FINAL) {
+                table.slots[index] = None;
+            } else if table.slots[index].is_none() {
+                table.slots[index] = Some(table.len() as u32);
+                table.overriders.push(Some(index));
+            }
+        }
+        Ok(table)
+    }
+
+    pub fn len(&self) -> usize {
+        self.overriders.len()
+    }
+
+    pub fn slot_of(&self, method_index: usize) -> Option<u32> {
+        self.slots[method_index]
+    }
+
+    pub fn fill(&self, methods: &'static [Method]) -> Vec<&'static Method> {
+        let entry = |(slot, overrider): (usize, &Option<usize>)| match (*overrider, self.inherited.get(slot)) {
+            (Some(index), Some(inherited)) => methods[index].adapted(inherited.marks),
+            (Some(index), None) => &methods[index],
+            (None, _) => self.inherited[slot],
+        };
+        self.overriders.iter().enumerate().map(entry).collect()
+    }
+}

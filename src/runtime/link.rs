@@ -1,0 +1,151 @@
+//! Linking one field or call instruction, when it first runs.
+
+use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic};
+use crate::code::{CallSite, Invoke};
+use crate::heap::Root;
+use crate::layout::Form;
+
+impl Body {
+    #[inline]
+    pub fn field_link(
+        &self,
+        thread: &'static Thread,
+        site: u16,
+        is_static: bool,
+        is_store: bool,
+    ) -> Result<&FieldLink> {
+        match self.fields[usize::from(site)].get() {
+            Some(link) => Ok(link),
+            None => self.link_field(thread, site.into(), is_static, is_store),
+        }
+    }
+
+    #[cold]
+    fn link_field(&self, thread: &'static Thread, site: usize, is_static: bool, is_store: bool) -> Result<&FieldLink> {
+        let (caller, wanted) = (self.class(), self.code.fields[site].form);
+        let field = caller.field_at(thread, self.code.fields[site].field)?;
+        if field.is_static() != is_static {
+            let expected = if is_static { "static" } else { "non-static" };
+            return Err(thread.throw(Fault::IncompatibleClassChange, format!("Expected {expected} field {field}")));
+        }
+        let initializer = if is_static { "<clinit>" } else { "<init>" };
+        let may_assign =
+            field.class() == caller && (self.method.name == initializer || caller.constants_file().major < 53);
+        if is_store && field.is_final() && !may_assign {
+            let message = format!("Update to final field {field} attempted from {}", self.method);
+            return Err(thread.throw(Fault::IllegalAccess, message));
+        }
+        if is_static {
+            field.class().link(thread)?;
+        }
+        let variable = field.variable();
+        if wanted.value().zip(variable.value).is_some_and(|(mine, theirs)| mine != theirs) {
+            return Err(thread.throw(Fault::Linkage, format!("{caller} and {field} disagree about the field's class")));
+        }
+        let link = FieldLink {
+            field,
+            statics: if is_static { field.class().statics().address() } else { 0 },
+            plain: variable.plain().filter(|_| wanted.value().is_none() && !(variable.is_volatile && is_store)),
+        };
+        Ok(self.fields[site].get_or_init(|| link))
+    }
+
+    #[inline]
+    pub fn call_link(&'static self, thread: &'static Thread, site: u16) -> Result<&'static CallLink> {
+        match self.calls[usize::from(site)].link.get() {
+            Some(link) => Ok(link),
+            None => self.link_call(thread, site.into()),
+        }
+    }
+
+    #[cold]
+    fn link_call(&'static self, thread: &'static Thread, index: usize) -> Result<&'static CallLink> {
+        let (state, site) = (&self.calls[index], &self.code.calls[index]);
+        if let Some(error) = state.error.get() {
+            return Err(thread.throw_object(error.get()));
+        }
+        let link = match site.invoke {
+            Invoke::Dynamic => dynamic::link_call_site(thread, self, site),
+            _ => link_member(thread, self.class(), site),
+        };
+        match link {
+            Ok(link) => Ok(state.link.get_or_init(|| link)),
+            Err(thrown) if thread.is_throwing(Fault::Linkage) => {
+                let error = Box::new(Root::new(Some(thread.catch(thrown))));
+                Err(thread.throw_object(state.error.get_or_init(|| error).get()))
+            }
+            Err(thrown) => Err(thrown),
+        }
+    }
+}
+
+fn link_member(thread: &'static Thread, caller: &'static Class, site: &'static CallSite) -> Result<CallLink> {
+    let method = caller.method_at(thread, site.method)?;
+    let is_static = site.invoke == Invoke::Static;
+    if method.is_static() != is_static {
+        let expected = if is_static { "static" } else { "non-static" };
+        return Err(thread.throw(Fault::IncompatibleClassChange, format!("Expected {expected} method {method}")));
+    }
+    if method.is_polymorphic() {
+        return dynamic::link_polymorphic(thread, caller, site, method);
+    }
+    let callee = match site.invoke {
+        Invoke::Static => Callee::Direct(method),
+        Invoke::Special => Callee::Direct(special_target(thread, caller, site, method)?),
+        _ => Callee::overridable(method),
+    };
+    let flat_receiver =
+        site.signature.parameters.first().and_then(|form| form.value()).filter(|_| site.marks.receiver());
+    let callee = match flat_receiver {
+        Some(value) => Callee::Direct(select_on_value(thread, Class::from_word(value.class), callee, site)?),
+        None => callee.adapted(site.marks),
+    };
+    check_flat_positions(thread, caller, site, callee)?;
+    let makes_value = method.is_constructor() && site.marks.result();
+    Ok(CallLink {
+        callee,
+        checks_receiver: !is_static && !makes_value && flat_receiver.is_none(),
+        initializes: Some(method.class()).filter(|class| is_static && !class.is_initialized()),
+    })
+}
+
+/// A call to `super.m()` starts its search at the caller's superclass, whichever ancestor it names.
+fn special_target(
+    thread: &'static Thread,
+    caller: &'static Class,
+    site: &CallSite,
+    method: &'static Method,
+) -> Result<&'static Method> {
+    let named = caller.class_at(thread, caller.member_at(thread, site.method)?.class_index)?;
+    let searches = !method.is_constructor() && !named.is_interface() && named != caller && caller.is_subtype_of(named);
+    let start = caller.superclass.filter(|_| searches);
+    let found = start.and_then(|class| class.find_method(method.name, method.descriptor));
+    Ok(found.filter(|found| !found.is_static()).unwrap_or(method))
+}
+
+/// A flat receiver's class is exact, so the method is selected now.
+fn select_on_value(
+    thread: &'static Thread,
+    class: &'static Class,
+    callee: Callee,
+    site: &CallSite,
+) -> Result<&'static Method> {
+    let selected = callee.select_for(class).map(Method::declared).filter(|method| class.is_subtype_of(method.class()));
+    match selected {
+        Some(method) if method.class() == class => Ok(method.adapted(site.marks)),
+        Some(method) => Ok(adapter::boxing_receiver(class, method, site.marks)),
+        None => Err(thread.throw(Fault::IncompatibleClassChange, format!("{class} cannot run {callee:?}"))),
+    }
+}
+
+/// Caller and callee must mean the same class by each flat position, or they would read each other's slots wrongly.
+fn check_flat_positions(thread: &'static Thread, caller: &Class, site: &CallSite, callee: Callee) -> Result<()> {
+    let Some(method) = callee.method().filter(|_| !site.marks.is_empty()) else { return Ok(()) };
+    let values = |forms: &crate::layout::Signature| {
+        forms.parameters.iter().chain(&forms.result).copied().map(Form::value).collect::<Vec<_>>()
+    };
+    if values(method.signature(thread)?) == values(&site.signature) {
+        return Ok(());
+    }
+    Err(thread.throw(Fault::Linkage, format!("{caller} and {method} disagree about the value classes that they pass")))
+}

@@ -1,0 +1,123 @@
+//! Class loaders: who knows which class by which name.
+
+use std::sync::LazyLock;
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use super::shared::{identity, leak};
+use super::{Class, Definition, Fault, KnownField, Result, Slot, Source, Thread, known, strings, vm};
+use crate::classfile::FieldType;
+use crate::heap::{self, Ref};
+use crate::layout::ValueLayout;
+use crate::slots;
+
+#[derive(Default)]
+pub struct Loader {
+    /// The `ClassLoader`, pinned; `None` for the boot loader.
+    object: Option<Ref>,
+    /// The classes that it has defined or been asked for.
+    classes: RwLock<FxHashMap<&'static str, &'static Class>>,
+    /// The pinned `Module` of each package in a named module.
+    pub(super) modules: RwLock<FxHashMap<Box<str>, Ref>>,
+}
+
+identity!(Loader);
+
+impl Loader {
+    pub fn boot() -> &'static Loader {
+        static BOOT: LazyLock<Loader> = LazyLock::new(Loader::default);
+        &BOOT
+    }
+
+    /// The record of a `ClassLoader`, null being the boot loader.
+    pub fn of(object: Option<Ref>) -> &'static Loader {
+        static RECORD: KnownField = KnownField::new("java/lang/ClassLoader", "byval$loader");
+        static CREATING: Mutex<()> = Mutex::new(());
+
+        let Some(object) = object else { return Loader::boot() };
+        let _only_one = CREATING.lock();
+        RECORD.record(object).unwrap_or_else(|| {
+            heap::pin_forever(object);
+            let loader = leak(Loader { object: Some(object), ..Loader::default() });
+            RECORD.set_record(object, loader);
+            loader
+        })
+    }
+
+    pub fn object(&self) -> Option<Ref> {
+        self.object
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    pub fn loaded(&self, name: &str) -> Option<&'static Class> {
+        self.classes.read().get(name).copied()
+    }
+
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.classes.read().values().copied().collect()
+    }
+
+    /// Returns the class that now has this name, which is another one if that came first.
+    pub(super) fn record(&self, class: &'static Class) -> &'static Class {
+        self.classes.write().entry(class.name).or_insert(class)
+    }
+
+    /// Loads a class or an array class by its internal name, on behalf of code: a missing one is `NoClassDefFoundError`.
+    pub fn load(&'static self, thread: &'static Thread, name: &str) -> Result<&'static Class> {
+        match self.find(thread, name) {
+            Ok(Some(class)) => Ok(class),
+            Ok(None) => Err(thread.throw(Fault::NoClassDefFound, name)),
+            Err(thrown) if thread.is_throwing(Fault::ClassNotFound) => {
+                let cause = thread.catch(thrown);
+                Err(thread.throw_with_cause(Fault::NoClassDefFound, name, cause))
+            }
+            Err(thrown) => Err(thrown),
+        }
+    }
+
+    /// As `load`, but a missing class is `None`, or whatever `loadClass` throws.
+    pub fn find(&'static self, thread: &'static Thread, name: &str) -> Result<Option<&'static Class>> {
+        if let Some(class) = self.loaded(name) {
+            return Ok(Some(class));
+        }
+        if let Some(element) = name.strip_prefix('[') {
+            let element = match FieldType::parse(name).and_then(|_| FieldType::parse(element)) {
+                Ok(FieldType::Object(name) | FieldType::Array(name)) => self.find(thread, name)?,
+                Ok(primitive) => Some(known().primitive(Some(primitive.into()))),
+                Err(_) => None,
+            };
+            return element.map(|element| element.array_class(thread)).transpose();
+        }
+        let Some(object) = self.object else {
+            let Some(found) = vm().library.boot_class(name) else { return Ok(None) };
+            let definition = Definition { name: Some(name), source: Source::Jdk, ..Definition::new(found.bytes) };
+            return self.define(thread, definition).map(Some);
+        };
+        let binary_name = strings::new(thread, &name.replace('/', "."))?;
+        let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
+        let mirror = thread.call_named("loadClass", descriptor, &slots![object, binary_name])?;
+        let class = Option::from_slot(mirror).map(Class::from_mirror);
+        Ok(class.filter(|class| class.name == name).map(|class| self.record(class)))
+    }
+
+    /// The class of a field, a parameter or a result, `None` being `void`.
+    pub fn load_type(&'static self, thread: &'static Thread, of: Option<FieldType<'_>>) -> Result<&'static Class> {
+        match of {
+            Some(FieldType::Object(name) | FieldType::Array(name)) => self.load(thread, name),
+            primitive => Ok(known().primitive(primitive.map(Into::into))),
+        }
+    }
+
+    /// Loads a class that a mark says is a value class.
+    pub fn load_value(&'static self, thread: &'static Thread, name: &str) -> Result<&'static ValueLayout> {
+        let class = self.load(thread, name)?;
+        class.value.ok_or_else(|| {
+            let message = format!("{class} was a value class when its client was compiled, and is not one now");
+            thread.throw(Fault::IncompatibleClassChange, message)
+        })
+    }
+}

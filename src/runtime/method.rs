@@ -1,0 +1,215 @@
+//! A method: one that a class declares, or one that the VM makes to stand in front of another.
+
+use std::fmt;
+use std::mem::offset_of;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::shared::{identity, leak};
+use super::{AtomicRef, Body, Callee, Class, Fault, Result, Slots, Thread, vm};
+use crate::classfile::{AccessFlags, FieldType, FlatMarks, MethodDescriptor, MethodInfo};
+use crate::heap::Ref;
+use crate::layout::{ClassWord, Form, Signature};
+use crate::platform::calls;
+
+/// The code of a native method. It gets a slot for each argument, the receiver first, and never sees a flat value.
+pub type Native = &'static (dyn Fn(&'static Thread, &Slots) -> Result<u64> + Sync);
+
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    Declared(&'static MethodInfo<'static>),
+    /// Converts between its own marks and those of the callee, which it may have to select first.
+    Adapter {
+        callee: Callee,
+        callee_marks: FlatMarks,
+        appendix: Option<Ref>,
+    },
+}
+
+#[repr(C)]
+pub struct Method {
+    /// Machine code that takes this method and its arguments: compiled code, or the way into the interpreter.
+    entry: AtomicUsize,
+    pub(super) body: AtomicRef<Body>,
+    class: ClassWord,
+    pub flags: AccessFlags,
+    /// Its slot in the virtual table, if it can be overridden.
+    pub(super) slot: Option<u32>,
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    /// The calling convention. A value's constructor has a flat result in place of a receiver.
+    pub marks: FlatMarks,
+    pub(super) origin: Origin,
+    signature: OnceLock<Box<Signature>>,
+    native: AtomicRef<Native>,
+}
+
+identity!(Method);
+
+impl Method {
+    pub const ENTRY_OFFSET: usize = offset_of!(Method, entry);
+
+    pub(super) fn new(
+        class: ClassWord,
+        flags: AccessFlags,
+        (name, descriptor): (&'static str, &'static str),
+        marks: FlatMarks,
+        origin: Origin,
+    ) -> Method {
+        let entry = AtomicUsize::new(calls::runtime_entry());
+        let (body, signature, native) = Default::default();
+        Method { entry, body, class, flags, slot: None, name, descriptor, marks, origin, signature, native }
+    }
+
+    /// The marks by which a declared method is called.
+    pub(super) fn marks_of(info: &MethodInfo<'_>, in_value_class: bool) -> FlatMarks {
+        if info.flags.contains(AccessFlags::NATIVE) {
+            FlatMarks::default()
+        } else if !in_value_class || info.flags.contains(AccessFlags::STATIC) {
+            info.flat
+        } else if info.name == "<init>" {
+            info.flat.with_result(true)
+        } else {
+            info.flat.with_receiver(true)
+        }
+    }
+
+    #[inline]
+    pub fn class(&self) -> &'static Class {
+        Class::from_word(self.class)
+    }
+
+    pub(super) fn class_word(&self) -> ClassWord {
+        self.class
+    }
+
+    /// `None` for an adapter.
+    pub fn info(&self) -> Option<&'static MethodInfo<'static>> {
+        if let Origin::Declared(info) = self.origin { Some(info) } else { None }
+    }
+
+    /// The method itself, or the one that this adapter calls directly.
+    pub fn declared(&'static self) -> &'static Method {
+        if let Origin::Adapter { callee: Callee::Direct(method), .. } = self.origin { method.declared() } else { self }
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(AccessFlags::STATIC)
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.flags.contains(AccessFlags::PRIVATE)
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.flags.contains(AccessFlags::ABSTRACT)
+    }
+
+    #[inline]
+    pub fn is_native(&self) -> bool {
+        self.flags.contains(AccessFlags::NATIVE)
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == "<init>"
+    }
+
+    pub fn has_receiver(&self) -> bool {
+        !(self.is_static() || self.is_constructor() && self.marks.result())
+    }
+
+    /// Whether it carries one of the annotations by which the JDK instructs the VM, given as a descriptor.
+    pub fn has_vm_annotation(&self, descriptor: &str) -> bool {
+        let class = self.class();
+        let annotated = |(info, file): (&MethodInfo<'_>, &crate::classfile::ClassFile<'_>)| {
+            info.attributes.has_annotation(&file.pool, descriptor)
+        };
+        class.loader.is_boot() && self.info().zip(class.file()).is_some_and(annotated)
+    }
+
+    /// Whether stack traces leave it out.
+    pub fn is_hidden(&self) -> bool {
+        self.info().is_none() || self.class().is_hidden || self.has_vm_annotation("Ljdk/internal/vm/annotation/Hidden;")
+    }
+
+    pub fn parsed_descriptor(&self) -> MethodDescriptor<'static> {
+        MethodDescriptor::parse(self.descriptor).expect("the descriptor was checked with its class")
+    }
+
+    /// Loads the value classes that it passes flat.
+    pub fn signature(&'static self, thread: &'static Thread) -> Result<&'static Signature> {
+        if let Some(signature) = self.signature.get() {
+            return Ok(signature);
+        }
+        let signature = self.signature_with(thread, self.marks)?;
+        Ok(self.signature.get_or_init(|| Box::new(signature)))
+    }
+
+    /// The signature that this method would have under other marks.
+    pub(super) fn signature_with(&self, thread: &'static Thread, marks: FlatMarks) -> Result<Signature> {
+        let class = self.class();
+        let own = || match class.value {
+            Some(value) => Ok(Form::Flat(value)),
+            None => Err(thread.throw(Fault::IncompatibleClassChange, format!("{class} is not a value class"))),
+        };
+        let form = |field_type: FieldType<'static>, is_flat: bool| match field_type {
+            FieldType::Object(name) if is_flat => class.loader.load_value(thread, name).map(Form::Flat),
+            _ => Ok(Form::Scalar(field_type.into())),
+        };
+        let descriptor = self.parsed_descriptor();
+        let makes_value = self.is_constructor() && marks.result();
+        let mut signature = Signature::default();
+        if !self.is_static() && !makes_value {
+            signature.parameters.push(if marks.receiver() { own()? } else { Form::REF });
+        }
+        for (index, &parameter) in descriptor.parameters.iter().enumerate() {
+            signature.parameters.push(form(parameter, marks.parameter(index))?);
+        }
+        signature.result = match descriptor.result {
+            Some(result) => Some(form(result, marks.result())?),
+            None => makes_value.then(own).transpose()?,
+        };
+        Ok(signature)
+    }
+
+    #[inline]
+    pub fn compiled_entry(&self) -> Option<usize> {
+        Some(self.entry.load(Ordering::Acquire)).filter(|&entry| entry != calls::runtime_entry())
+    }
+
+    pub fn set_compiled_entry(&self, entry: Option<usize>) {
+        self.entry.store(entry.unwrap_or_else(calls::runtime_entry), Ordering::Release);
+    }
+
+    #[inline]
+    pub fn native(&'static self, thread: &'static Thread) -> Result<Native> {
+        match self.native.get() {
+            Some(native) => Ok(*native),
+            None => {
+                let native = match self.intrinsic().and_then(super::Intrinsic::native) {
+                    Some(native) => native,
+                    None => vm().library.bind_native(thread, self)?,
+                };
+                self.set_native(Some(native));
+                Ok(native)
+            }
+        }
+    }
+
+    pub fn set_native(&self, native: Option<Native>) {
+        self.native.set(native.map(leak));
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let adapter = if self.info().is_none() { " adapter" } else { "" };
+        write!(f, "{}.{}{}{adapter}", self.class(), self.name, self.descriptor)
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,114 @@
+//! The `java.lang.Class` object of each class, and the module that it belongs to.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+
+use parking_lot::Mutex;
+
+use super::known::try_known;
+use super::{Class, ClassKind, KnownField, Loader, Result, Slot, Thread};
+use crate::classfile::AccessFlags;
+use crate::heap::{self, Ref};
+use crate::layout::ClassWord;
+
+static WORD: KnownField = KnownField::new("java/lang/Class", "byval$class");
+static LOADER: KnownField = KnownField::new("java/lang/Class", "classLoader");
+static MODULE: KnownField = KnownField::new("java/lang/Class", "module");
+static COMPONENT: KnownField = KnownField::new("java/lang/Class", "componentType");
+static MODIFIERS: KnownField = KnownField::new("java/lang/Class", "modifiers");
+static PRIMITIVE: KnownField = KnownField::new("java/lang/Class", "primitive");
+static UNNAMED_MODULE: KnownField = KnownField::new("java/lang/ClassLoader", "unnamedModule");
+
+/// Classes that were made before `java.lang.Class`, or before the module `java.base`, existed.
+static EARLY: Mutex<Vec<&'static Class>> = Mutex::new(Vec::new());
+static BOOT_UNNAMED_MODULE: OnceLock<Ref> = OnceLock::new();
+
+impl Class {
+    /// It never moves.
+    #[inline]
+    pub fn mirror(&self) -> Ref {
+        Ref::from_slot(self.mirror.load(Ordering::Acquire) as u64)
+    }
+
+    #[inline]
+    pub fn from_mirror(mirror: Ref) -> &'static Class {
+        Class::from_word(ClassWord(WORD.get::<i32>(mirror) as u32))
+    }
+
+    /// Where compiled code finds the class word in a mirror.
+    pub fn word_offset_in_mirror() -> usize {
+        WORD.offset()
+    }
+
+    /// `None` until the library has defined `java.base`.
+    pub fn module(&self) -> Option<Ref> {
+        MODULE.get(self.mirror())
+    }
+
+    /// What `Class.getModifiers` gives.
+    pub fn modifiers(&'static self) -> AccessFlags {
+        match self.kind {
+            ClassKind::Declared(file) => {
+                let as_member = file.inner_classes().into_iter().find(|class| class.inner == file.name);
+                as_member.map_or(self.flags, |inner| inner.flags) - AccessFlags::SUPER
+            }
+            ClassKind::Array { element, .. } => {
+                let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
+                element.modifiers() & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL
+            }
+            ClassKind::Primitive(_) | ClassKind::Statics(_) => self.flags,
+        }
+    }
+
+    pub(super) fn make_mirror(&'static self, thread: &'static Thread) -> Result<()> {
+        let Some(known) = try_known() else {
+            EARLY.lock().push(self);
+            return Ok(());
+        };
+        let mirror = thread.allocate_immortal(known.class)?;
+        WORD.set(mirror, self.word().0 as i32);
+        LOADER.set(mirror, self.loader.object());
+        COMPONENT.set(mirror, self.element().map(Class::mirror));
+        MODIFIERS.set(mirror, self.modifiers().bits());
+        PRIMITIVE.set(mirror, self.is_primitive());
+        self.mirror.store(mirror.address(), Ordering::Release);
+        self.join_module();
+        Ok(())
+    }
+
+    fn join_module(&'static self) {
+        let package = if self.innermost().is_primitive() { "java/lang" } else { self.package() };
+        match self.loader.module_of(package) {
+            None => EARLY.lock().push(self),
+            module => MODULE.set(self.mirror(), module),
+        }
+    }
+}
+
+pub(super) fn make_early_mirrors(thread: &'static Thread) -> Result<()> {
+    let early = std::mem::take(&mut *EARLY.lock());
+    early.into_iter().try_for_each(|class| class.make_mirror(thread))
+}
+
+impl Loader {
+    /// The named module that holds a package, given with slashes, or else this loader's unnamed module.
+    pub fn module_of(&self, package: &str) -> Option<Ref> {
+        let modules = self.modules.read();
+        modules.get(package).copied().or_else(|| match self.object() {
+            Some(loader) => UNNAMED_MODULE.get(loader),
+            None => BOOT_UNNAMED_MODULE.get().copied().filter(|_| !modules.is_empty()),
+        })
+    }
+
+    pub fn define_module(&self, module: Ref, packages: impl IntoIterator<Item = Box<str>>) {
+        heap::pin_forever(module);
+        self.modules.write().extend(packages.into_iter().map(|package| (package, module)));
+        let early = std::mem::take(&mut *EARLY.lock());
+        early.into_iter().for_each(Class::join_module);
+    }
+
+    pub fn set_boot_unnamed_module(module: Ref) {
+        heap::pin_forever(module);
+        BOOT_UNNAMED_MODULE.get_or_init(|| module);
+    }
+}

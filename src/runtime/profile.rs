@@ -1,0 +1,132 @@
+//! What the interpreter has seen an instruction do, for the JIT to speculate on.
+//!
+//! Threads update profiles without locks and may lose counts. Compiled code guards all that it assumes.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use bitflags::bitflags;
+
+use super::Class;
+use crate::layout::ClassWord;
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Observed: u32 {
+        /// It threw, or a call let an exception through.
+        const THROW = 1;
+        /// A type test or an array store met null.
+        const NULL = 2;
+        /// More than one class.
+        const MANY_CLASSES = 4;
+        /// An `Object[]` access met an array of values.
+        const VALUE_ARRAY = 8;
+        /// A guard that was moved in front of this loop failed.
+        const FAILED_HOISTING = 16;
+    }
+}
+
+#[inline(always)]
+fn bump(count: &AtomicU32) -> u32 {
+    let bumped = count.load(Relaxed).saturating_add(1);
+    count.store(bumped, Relaxed);
+    bumped
+}
+
+#[derive(Default)]
+pub struct Profile {
+    /// A branch counts its falls and its jumps. A loop header, or a method's entry, counts its visits and holds the
+    /// count at which to ask for compiled code next.
+    counts: [AtomicU32; 2],
+    class: AtomicU32,
+    observed: AtomicU32,
+}
+
+impl Profile {
+    #[inline(always)]
+    pub fn count_branch(&self, is_taken: bool) {
+        bump(&self.counts[usize::from(is_taken)]);
+    }
+
+    pub fn branch_count(&self, is_taken: bool) -> u32 {
+        self.counts[usize::from(is_taken)].load(Relaxed)
+    }
+
+    /// Counts a visit, and tells whether it is time to ask the compiler.
+    #[inline(always)]
+    pub fn count_visit(&self) -> bool {
+        bump(&self.counts[0]) > self.counts[1].load(Relaxed)
+    }
+
+    pub fn visits(&self) -> u32 {
+        self.counts[0].load(Relaxed)
+    }
+
+    pub fn ask_again_after(&self, visits: u32) {
+        self.counts[1].store(self.visits().saturating_add(visits), Relaxed);
+    }
+
+    #[inline]
+    pub fn observe(&self, event: Observed) {
+        if !self.has_observed(event) {
+            self.observed.fetch_or(event.bits(), Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn has_observed(&self, event: Observed) -> bool {
+        self.observed.load(Relaxed) & event.bits() != 0
+    }
+
+    #[inline]
+    pub fn observe_class(&self, class: &Class) {
+        match self.class.load(Relaxed) {
+            0 => self.class.store(class.word().0, Relaxed),
+            seen if seen != class.word().0 => self.observe(Observed::MANY_CLASSES),
+            _ => {}
+        }
+    }
+
+    pub fn only_class(&self) -> Option<&'static Class> {
+        let word = self.class.load(Relaxed);
+        (word != 0 && !self.has_observed(Observed::MANY_CLASSES)).then(|| Class::from_word(ClassWord(word)))
+    }
+}
+
+/// The first classes that a call has been made on, and how often.
+#[derive(Default)]
+pub struct Receivers {
+    rows: [(AtomicU32, AtomicU32); Receivers::ROWS],
+    others: AtomicU32,
+}
+
+impl Receivers {
+    const ROWS: usize = 4;
+
+    #[inline]
+    pub fn count(&self, class: &Class) {
+        for (word, count) in &self.rows {
+            match word.load(Relaxed) {
+                0 => word.store(class.word().0, Relaxed),
+                seen if seen != class.word().0 => continue,
+                _ => {}
+            }
+            bump(count);
+            return;
+        }
+        bump(&self.others);
+    }
+
+    /// The most frequent first.
+    pub fn classes(&self) -> Vec<(&'static Class, u32)> {
+        let rows = self.rows.iter().map(|(word, count)| (word.load(Relaxed), count.load(Relaxed)));
+        let mut classes: Vec<_> =
+            rows.filter(|row| row.0 != 0).map(|(word, count)| (Class::from_word(ClassWord(word)), count)).collect();
+        classes.sort_by_key(|row| std::cmp::Reverse(row.1));
+        classes
+    }
+
+    /// Calls on classes that found no row.
+    pub fn others(&self) -> u32 {
+        self.others.load(Relaxed)
+    }
+}

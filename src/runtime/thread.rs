@@ -1,0 +1,277 @@
+//! A thread that runs Java code: its roots, its stacks, and how it waits.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::shared::{identity, leak};
+use super::{KnownField, Loader, Result, Slot, Slots, Stack, vm};
+use crate::heap::{Mutator, Ref};
+use crate::platform::stack;
+
+/// The stack that Java code may use unless `-Xss` says otherwise.
+const DEFAULT_STACK_BYTES: usize = 2 << 20;
+/// Machine stack beyond that, for the VM and for C code, which do not test the limit.
+const NATIVE_HEADROOM: usize = 384 << 10;
+/// The part of the headroom in which a `StackOverflowError` is built.
+const OVERFLOW_RESERVE: usize = 128 << 10;
+
+/// The values of `Thread.FieldHolder.threadStatus`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Terminated = 0x002,
+    Runnable = 0x005,
+    Sleeping = 0x0e1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+/// Records are reused and never freed, so another thread may always wake one.
+#[repr(C)]
+pub struct Thread {
+    mutator: Mutator,
+    pub(super) pending: Cell<Option<Ref>>,
+    /// Never 0, and unique among the threads that are attached.
+    id: u32,
+    /// The `java.lang.Thread`.
+    pub object: Cell<Option<Ref>>,
+    pub scoped_value_cache: Cell<Option<Ref>>,
+    pub stack: Stack,
+    /// Roots that are not on a stack: JNI's local references, and what natives collect.
+    kept: RefCell<Vec<Ref>>,
+
+    pub(super) defining: RefCell<Vec<(&'static Loader, &'static str)>>,
+    pub(super) nested_throws: Cell<u32>,
+    pub(super) is_out_of_memory: Cell<bool>,
+    pub(super) hash_state: Cell<u32>,
+
+    /// `LockSupport`'s permit.
+    pub permit: AtomicBool,
+    pub(super) is_notified: AtomicBool,
+    is_woken: Mutex<bool>,
+    woken: Condvar,
+
+    /// Arguments and results of machine code that find no register. No safepoint lies between a store and its load.
+    overflow: [Cell<u64>; Thread::OVERFLOW_WORDS],
+}
+
+// SAFETY: the cells are written only by the thread itself, and read by others only while it is stopped.
+unsafe impl Sync for Thread {}
+
+identity!(Thread);
+
+struct Registry {
+    attached: Vec<&'static Thread>,
+    spare: Vec<&'static Thread>,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry { attached: Vec::new(), spare: Vec::new() });
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
+}
+
+static HOLDER: KnownField = KnownField::new("java/lang/Thread", "holder");
+static INTERRUPTED: KnownField = KnownField::new("java/lang/Thread", "interrupted");
+static STATUS: KnownField = KnownField::new("java/lang/Thread$FieldHolder", "threadStatus");
+
+impl Thread {
+    pub const OVERFLOW_WORDS: usize = 512;
+    pub const PENDING_OFFSET: usize = offset_of!(Thread, pending);
+    pub const ID_OFFSET: usize = offset_of!(Thread, id);
+    pub const OBJECT_OFFSET: usize = offset_of!(Thread, object);
+    pub const OVERFLOW_OFFSET: usize = offset_of!(Thread, overflow);
+
+    /// The size for an operating-system thread whose Java code may use `requested` bytes.
+    pub fn machine_stack_bytes(requested: Option<usize>) -> usize {
+        requested.unwrap_or(DEFAULT_STACK_BYTES).saturating_add(NATIVE_HEADROOM + OVERFLOW_RESERVE)
+    }
+
+    /// Lets the calling operating-system thread run Java code. It must stop at safepoints from now on.
+    pub fn attach() -> io::Result<&'static Thread> {
+        let bounds = stack::bounds();
+        let mut registry = REGISTRY.lock();
+        let thread = match registry.spare.pop() {
+            Some(thread) => thread,
+            None => leak(Thread::new(registry.attached.len() as u32 + 1)),
+        };
+        registry.attached.push(thread);
+        drop(registry);
+        let usable = bounds.len().saturating_sub(NATIVE_HEADROOM).max(bounds.len() / 2);
+        if let Err(error) = thread.stack.allocate(usable.min(1 << 30).max(vm().options.stack_bytes.unwrap_or(0))) {
+            thread.unregister();
+            return Err(error);
+        }
+        thread.mutator.attach();
+        thread.mutator.set_stack_limit(bounds.end - usable);
+        CURRENT.set(Some(thread));
+        Ok(thread)
+    }
+
+    fn new(id: u32) -> Thread {
+        Thread {
+            mutator: Mutator::new(),
+            pending: Cell::default(),
+            id,
+            object: Cell::default(),
+            scoped_value_cache: Cell::default(),
+            stack: Stack::default(),
+            kept: RefCell::default(),
+            defining: RefCell::default(),
+            nested_throws: Cell::default(),
+            is_out_of_memory: Cell::default(),
+            hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9) | 1),
+            permit: AtomicBool::default(),
+            is_notified: AtomicBool::default(),
+            is_woken: Mutex::default(),
+            woken: Condvar::new(),
+            overflow: [const { Cell::new(0) }; Thread::OVERFLOW_WORDS],
+        }
+    }
+
+    pub fn detach(&'static self) {
+        [&self.pending, &self.object, &self.scoped_value_cache].into_iter().for_each(|root| root.set(None));
+        self.release_kept(0);
+        self.permit.store(false, Ordering::Relaxed);
+        self.stack.free();
+        self.mutator.detach();
+        CURRENT.set(None);
+        self.unregister();
+    }
+
+    fn unregister(&'static self) {
+        let mut registry = REGISTRY.lock();
+        registry.attached.retain(|&other| other != self);
+        registry.spare.push(self);
+    }
+
+    pub fn current() -> Option<&'static Thread> {
+        CURRENT.get()
+    }
+
+    /// Another thread's cells may be read only inside `stop_the_world`.
+    pub fn all() -> Vec<&'static Thread> {
+        REGISTRY.lock().attached.clone()
+    }
+
+    #[inline]
+    pub fn mutator(&self) -> &Mutator {
+        &self.mutator
+    }
+
+    #[inline]
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    #[inline]
+    pub fn overflow(&self) -> &Slots {
+        &self.overflow
+    }
+
+    /// Runs something that may take long and does not touch the heap, letting collections go on meanwhile.
+    #[inline]
+    pub fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
+        self.mutator.blocking(action)
+    }
+
+    pub(super) fn visit_roots(mutator: &Mutator, visit: &mut dyn FnMut(usize)) {
+        // SAFETY: every mutator of a running VM is the first field of a thread.
+        let thread = unsafe { &*std::ptr::from_ref(mutator).cast::<Thread>() };
+        let cells = [&thread.pending, &thread.object, &thread.scoped_value_cache].into_iter().filter_map(Cell::get);
+        cells.chain(thread.kept.borrow().iter().copied()).for_each(|object| visit(object.address()));
+        thread.stack.visit_live_slots(visit);
+    }
+
+    /// Keeps an object alive and in place until `release_kept`, or until the native method that asks returns.
+    pub fn keep(&self, object: Ref) -> Ref {
+        self.kept.borrow_mut().push(object);
+        object
+    }
+
+    #[inline]
+    pub fn kept_count(&self) -> usize {
+        self.kept.borrow().len()
+    }
+
+    /// Lets go of all but the first `count`.
+    #[inline]
+    pub fn release_kept(&self, count: usize) {
+        self.kept.borrow_mut().truncate(count);
+    }
+
+    /// Lets go of one object early, if it was kept after the first `count`.
+    pub fn release_one(&self, count: usize, object: Ref) {
+        let mut kept = self.kept.borrow_mut();
+        if let Some(index) = kept.iter().rposition(|&other| other == object).filter(|&index| index >= count) {
+            kept.remove(index);
+        }
+    }
+
+    /// For Rust code that may recurse as deeply as Java code tells it to.
+    #[inline]
+    pub fn check_stack(&'static self) -> Result<()> {
+        if stack::stack_pointer() < self.mutator.stack_limit() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Runs `action` with a little more of both stacks, unless that is in use already.
+    pub(super) fn with_stack_reserve<R>(&self, action: impl FnOnce() -> R) -> Option<R> {
+        self.stack.with_reserve(|| {
+            let limit = self.mutator.stack_limit();
+            self.mutator.set_stack_limit(limit.min(stack::stack_pointer()) - OVERFLOW_RESERVE / 2);
+            let result = action();
+            self.mutator.set_stack_limit(limit);
+            result
+        })
+    }
+
+    pub fn set_status(&self, status: Status) {
+        if let Some(holder) = self.object.get().and_then(|object| HOLDER.get::<Option<Ref>>(object)) {
+            STATUS.set(holder, (status as i32).slot());
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.object.get().is_some_and(|object| INTERRUPTED.get(object))
+    }
+
+    /// Clears the interrupt and throws for it, if there is one.
+    pub fn check_interrupt(&'static self, message: Option<&str>) -> Result<()> {
+        let Some(object) = self.object.get().filter(|_| self.is_interrupted()) else { return Ok(()) };
+        INTERRUPTED.set(object, false);
+        Err(self.throw_named(super::Fault::Interrupted.class_name(), message))
+    }
+
+    /// Sleeps until `is_done` or the timeout, and returns what `is_done` said last. Whoever makes it true calls `wake`.
+    pub fn wait_until(&self, status: Status, timeout: Option<Duration>, mut is_done: impl FnMut() -> bool) -> bool {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        self.set_status(status);
+        let mut done = is_done();
+        while !done && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            self.blocking(|| {
+                let mut is_woken = self.is_woken.lock();
+                match deadline {
+                    _ if *is_woken => {}
+                    Some(deadline) => drop(self.woken.wait_until(&mut is_woken, deadline)),
+                    None => self.woken.wait(&mut is_woken),
+                }
+                *is_woken = false;
+            });
+            done = is_done();
+        }
+        self.set_status(Status::Runnable);
+        done
+    }
+
+    pub fn wake(&self) {
+        *self.is_woken.lock() = true;
+        self.woken.notify_one();
+    }
+}

@@ -1,0 +1,110 @@
+//! The one virtual machine of this process, and the ways up to the layers above the runtime.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
+use super::{Body, Class, JavaFrame, Method, Native, Result, Slots, Thread, known};
+use crate::heap;
+
+/// Who runs Java methods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Execution {
+    /// The interpreter, until the JIT has compiled a hot method in the background.
+    #[default]
+    Mixed,
+    /// `-Xint`
+    Interpreted,
+    /// `-Xcomp`
+    Compiled,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub execution: Execution,
+    /// Ignore the value marks, as another JVM would.
+    pub boxed: bool,
+    /// `-Xss`
+    pub stack_bytes: Option<usize>,
+    pub heap: heap::Config,
+    /// The JIT's dumps and switches, each `KEY` or `KEY=VALUE`.
+    pub jit: Vec<String>,
+}
+
+/// A class file of the JDK's own.
+pub struct BootClass {
+    pub bytes: &'static [u8],
+}
+
+/// The class library.
+pub trait Library: Sync {
+    fn boot_class(&self, name: &str) -> Option<BootClass>;
+
+    /// Finds the code of a native method at its first call, or throws `UnsatisfiedLinkError`.
+    fn bind_native(&self, thread: &'static Thread, method: &'static Method) -> Result<Native>;
+
+    /// Runs on the collecting thread after each collection. It must not run Java code.
+    fn collected(&self);
+}
+
+/// The JIT.
+pub trait Compiler: Sync {
+    /// The interpreter has entered a method, or one of its loops, often enough.
+    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>);
+
+    /// Visits the methods that are active at a return address, innermost first. `None` if it is not in compiled code.
+    fn frames_at(
+        &self,
+        return_address: usize,
+        visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
+    ) -> Option<ControlFlow<()>>;
+
+    /// A class is about to get its first use, so what was assumed about its supertypes may no longer hold.
+    fn class_defined(&self, thread: &'static Thread, class: &'static Class);
+}
+
+/// Runs a method to its end. `slots` holds the arguments, and then the result.
+pub type Executor = fn(&'static Thread, &'static Method, &Slots) -> Result<()>;
+
+pub struct Vm {
+    pub options: Options,
+    pub library: &'static dyn Library,
+    pub execute: Executor,
+    pub compiled_methods: AtomicU64,
+    pub deoptimizations: AtomicU64,
+    compiler: OnceLock<&'static dyn Compiler>,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has started")
+}
+
+impl Vm {
+    /// Makes the heap, attaches the calling thread, and loads the first classes. No Java code runs yet.
+    pub fn start(
+        options: Options,
+        library: &'static dyn Library,
+        execute: Executor,
+    ) -> std::result::Result<&'static Thread, String> {
+        let hooks = heap::Hooks { thread_roots: Thread::visit_roots, collected: || vm().library.collected() };
+        heap::initialize(options.heap.clone(), hooks).map_err(|error| error.to_string())?;
+        let (compiled_methods, deoptimizations, compiler) = Default::default();
+        let started = Vm { options, library, execute, compiled_methods, deoptimizations, compiler };
+        VM.set(started).map_err(|_| "a process can hold only one VM")?;
+        let thread = Thread::attach().map_err(|error| format!("no memory for a thread's stack: {error}"))?;
+        known::load(thread).map_err(|_| "the JDK's core classes are missing or damaged")?;
+        Ok(thread)
+    }
+
+    pub fn set_compiler(&self, compiler: &'static dyn Compiler) {
+        self.compiler.get_or_init(|| compiler);
+    }
+
+    #[inline]
+    pub fn compiler(&self) -> Option<&'static dyn Compiler> {
+        self.compiler.get().copied()
+    }
+}
