@@ -5,6 +5,7 @@ pub mod code;
 pub mod frontend;
 pub mod heap;
 pub mod interpreter;
+pub mod jdk;
 pub mod layout;
 pub mod platform;
 pub mod runtime;

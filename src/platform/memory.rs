@@ -116,6 +116,19 @@ pub fn allocate_low(size: usize) -> NonNull<u8> {
     NonNull::new(ptr::with_exposed_provenance_mut(unused.start - size)).expect("mappings are not null")
 }
 
+/// Maps a file for the rest of the process. It must be one that nobody rewrites, such as a part of the JDK.
+pub fn map_file(path: &std::path::Path) -> io::Result<&'static [u8]> {
+    let file = std::fs::File::open(path)?;
+    let (bytes, descriptor) = (file.metadata()?.len() as usize, std::os::fd::AsRawFd::as_raw_fd(&file));
+    // SAFETY: the kernel picks an unused address, and the pages are never unmapped or written.
+    unsafe {
+        match libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ, libc::MAP_PRIVATE, descriptor, 0) {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            start => Ok(std::slice::from_raw_parts(start.cast(), bytes)),
+        }
+    }
+}
+
 /// The memory of the machine, or of the process's control group if that has less.
 pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
