@@ -137,7 +137,7 @@ impl<'a> Plugin<'a> {
         let quick_start = JVM_OPTIONS.map(|option| format!("-J{option}"));
         let mut javac = self.tool("javac");
         javac.args(&quick_start).args(package_options("--add-exports"));
-        javac.args(["-Xlint:all", "-Werror", "-proc:none", "-cp", ".", "-d", "classes"]).args(sources);
+        javac.args(["-Xlint:all", "-Werror", "-proc:none", "-cp", "byval", "-d", "classes"]).args(sources);
         self.build_step(javac.current_dir(scratch))?;
         let mut jar = self.tool("jar");
         jar.args(&quick_start).args(["--create", "--no-compress", "--file", JAR, "META-INF", "-C", "classes", "."]);
