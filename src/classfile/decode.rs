@@ -118,6 +118,17 @@ impl<'a> Bytecode<'a> {
         };
         Ok(Bytecode { pc, next: (code.len() - reader.rest().len()) as u32, opcode, operand })
     }
+
+    /// Where the instruction may jump.
+    #[inline]
+    pub fn targets(&self) -> impl Iterator<Item = u32> + use<'a> {
+        let (first, switch) = match self.operand {
+            Operand::Target(target) => (Some(target), None),
+            Operand::Switch(switch) => (Some(switch.default), Some(switch)),
+            _ => (None, None),
+        };
+        first.into_iter().chain(switch.into_iter().flat_map(Switch::cases).map(|(_, target)| target))
+    }
 }
 
 #[inline]

@@ -22,10 +22,10 @@ pub use descriptor::{FieldType, MethodDescriptor};
 pub use error::FormatError;
 pub use flags::AccessFlags;
 pub use opcode::Opcode;
-pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool};
+pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, intern};
 pub use values::{FlatMarks, ValueFlags};
 
-use reader::Reader;
+pub(crate) use reader::Reader;
 use std::ops::RangeInclusive;
 
 const MAGIC: u32 = 0xCAFE_BABE;
@@ -35,6 +35,9 @@ pub const MAJOR_VERSIONS: RangeInclusive<u16> = 45..=69;
 
 /// The minor version of a class that uses the preview features of its release.
 pub const PREVIEW_MINOR: u16 = 0xFFFF;
+
+/// The name of the root of the class hierarchy.
+pub const OBJECT: &str = "java/lang/Object";
 
 /// The name of every constructor.
 pub const CONSTRUCTOR: &str = "<init>";
@@ -49,6 +52,8 @@ pub struct ClassFile<'a> {
     pub minor: u16,
     pub pool: Pool<'a>,
     pub flags: AccessFlags,
+    /// The pool entry that names this class.
+    pub class_index: u16,
     pub name: &'a str,
     pub super_name: Option<&'a str>,
     pub interfaces: Vec<&'a str>,
@@ -104,6 +109,14 @@ pub struct Handler {
     pub catch_type: u16,
 }
 
+impl Handler {
+    /// Whether the instruction at `pc` is in the range.
+    #[inline]
+    pub fn covers(&self, pc: u32) -> bool {
+        (self.start.into()..self.end.into()).contains(&pc)
+    }
+}
+
 impl<'a> ClassFile<'a> {
     /// Finds the parts of a class file and checks that they fit together.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
@@ -119,11 +132,13 @@ impl<'a> ClassFile<'a> {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
         let pool = Pool::parse(&mut reader)?;
+        let (flags, class_index) = (AccessFlags::from_bits_retain(reader.u16()?), reader.u16()?);
         let mut class = ClassFile {
             major,
             minor,
-            flags: AccessFlags::from_bits_retain(reader.u16()?),
-            name: pool.class_name(reader.u16()?)?,
+            flags,
+            class_index,
+            name: pool.class_name(class_index)?,
             super_name: reader.optional_index(|index| pool.class_name(index))?,
             interfaces: reader.list(|reader| pool.class_name(reader.u16()?))?,
             fields: reader.list(|reader| FieldInfo::parse(reader, &pool))?,

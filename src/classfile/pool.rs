@@ -205,12 +205,7 @@ impl<'a> Pool<'a> {
     /// NUL and supplementary characters are encoded unlike UTF-8, so such text needs a copy that outlives the class.
     #[cold]
     fn converted(&self, index: u16) -> Result<&'static str, FormatError> {
-        static COPIES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-        let text = String::from_utf16_lossy(&self.utf16(index)?);
-        let mut copies = COPIES.lock();
-        let copy = copies.get(text.as_str()).copied().unwrap_or_else(|| text.leak());
-        copies.insert(copy);
-        Ok(copy)
+        Ok(intern(String::from_utf16_lossy(&self.utf16(index)?)))
     }
 
     /// The code units of a text entry, or of a string constant.
@@ -277,6 +272,15 @@ impl<'a> Pool<'a> {
         let (&tag, body) = self.bytes.get(offset as usize..)?.split_first()?;
         Some((tag, Reader::new(body)))
     }
+}
+
+/// Keeps one lasting copy of a name that no class file spells out.
+pub fn intern(name: String) -> &'static str {
+    static COPIES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut copies = COPIES.lock();
+    let copy = copies.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
+    copies.insert(copy);
+    copy
 }
 
 #[cold]

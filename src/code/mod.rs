@@ -4,12 +4,21 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
+mod error;
+mod flow;
 mod instruction;
+mod listing;
 mod liveness;
+mod translate;
+mod verify;
 
 pub use arithmetic::{BinaryOp, Condition, UnaryOp};
+pub use error::VerifyError;
+pub use flow::{Hierarchy, Marker};
 pub use instruction::*;
 pub use liveness::{Liveness, SlotSet};
+pub use translate::translate;
+pub use verify::verify;
 
 use crate::layout::ValueLayout;
 

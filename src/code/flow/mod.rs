@@ -1,0 +1,325 @@
+//! Type flow: follows the types of locals and operands through a method, until they hold on every path.
+//!
+//! [`Rules::step`] is the effect of one instruction. [`Flow`] joins the frames that meet at the start of a block. A
+//! block starts only where a jump or a handler lands, so it may be left in the middle.
+
+mod action;
+mod frame;
+mod marker;
+mod members;
+mod step;
+mod subroutine;
+mod subtyping;
+
+pub(super) use action::{Action, Call, Holder, Receiver};
+pub(super) use frame::{Frame, Type};
+pub use marker::Marker;
+pub(super) use step::{Rules, THROWABLE};
+pub use subtyping::Hierarchy;
+pub(super) use subtyping::Subtyping;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::error::{Result, ensure, reject};
+use crate::classfile::{Bytecode, Handler, Opcode};
+use subroutine::{Context, Subroutines};
+
+/// Bounds the time and memory that one method may cost. Both are counted in entries of frames, and are about a hundred
+/// times what the largest methods of real programs need.
+#[derive(Default)]
+pub(super) struct Budget {
+    work: usize,
+    kept: usize,
+}
+
+impl Budget {
+    const MAX_WORK: usize = 1 << 28;
+    const MAX_KEPT: usize = 1 << 23;
+
+    #[inline]
+    pub fn work(&mut self, entries: usize) -> Result<()> {
+        self.work += entries;
+        ensure!(self.work <= Self::MAX_WORK, "Control flow is too complex to follow");
+        Ok(())
+    }
+
+    pub fn keep(&mut self, entries: usize) -> Result<()> {
+        self.kept += entries;
+        ensure!(self.kept <= Self::MAX_KEPT, "Too many locals at too many branch targets");
+        Ok(())
+    }
+}
+
+/// Remembers which handlers have been shown the locals as they now are.
+pub(super) struct Coverage<'h> {
+    handlers: &'h [Handler],
+    informed: SmallVec<[bool; 16]>,
+}
+
+impl<'h> Coverage<'h> {
+    pub fn new(handlers: &'h [Handler]) -> Self {
+        Coverage { handlers, informed: smallvec![false; handlers.len()] }
+    }
+
+    pub fn locals_changed(&mut self) {
+        self.informed.fill(false);
+    }
+
+    /// The handlers around `pc` that have yet to be shown the locals.
+    pub fn uninformed(&mut self, pc: u32) -> SmallVec<[&'h Handler; 2]> {
+        let rows = self.handlers.iter().zip(&mut self.informed);
+        rows.filter_map(|(handler, informed)| {
+            (handler.covers(pc) && !std::mem::replace(informed, true)).then_some(handler)
+        })
+        .collect()
+    }
+}
+
+/// The index of a block. They are ordered by context, and then by offset.
+pub(super) type Block = usize;
+
+/// What is known at the start of a block.
+struct Entry<'a> {
+    frame: Frame<'a>,
+    /// Whether the frame has changed since the block was last walked.
+    is_stale: bool,
+}
+
+/// One instruction of a walk through a block.
+pub(super) struct Step<'a> {
+    pub action: Action<'a>,
+    /// Where an `if`, a `goto`, a `jsr` or a `ret` leads.
+    pub target: Block,
+}
+
+pub(super) struct Flow<'a, 'h> {
+    pub rules: Rules<'a, 'h>,
+    /// The types after the instruction at `pc`.
+    pub frame: Frame<'a>,
+    pub pc: u32,
+    /// The offsets that a branch leads back to.
+    pub loops: SmallVec<[u32; 4]>,
+    next: u32,
+    /// Where the current block ends.
+    end: u32,
+    context: Context,
+    /// The offset of each block of a context.
+    starts: SmallVec<[u32; 16]>,
+    entries: Vec<Option<Entry<'a>>>,
+    coverage: Coverage<'h>,
+    subroutines: Subroutines,
+    pub budget: Budget,
+}
+
+impl<'a, 'h> Flow<'a, 'h> {
+    pub fn new((rules, initial): (Rules<'a, 'h>, Frame<'a>)) -> Result<Self> {
+        let code = rules.code;
+        let mut starts: SmallVec<[u32; 16]> = smallvec![0];
+        let mut loops = SmallVec::new();
+        starts.extend(code.handlers.iter().map(|handler| handler.target.into()));
+        let mut pc = 0;
+        while (pc as usize) < code.bytecode.len() {
+            let bytecode = Bytecode::decode(code.bytecode, pc)?;
+            bytecode.targets().for_each(|target| {
+                starts.push(target);
+                loops.extend((target <= pc).then_some(target));
+            });
+            pc = bytecode.next;
+            if matches!(bytecode.opcode, Opcode::Jsr | Opcode::JsrW) && (pc as usize) < code.bytecode.len() {
+                starts.push(pc);
+            }
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        ensure!(starts.last().is_some_and(|&last| last < pc), "Illegal target of jump or branch");
+        let mut entries = Vec::new();
+        entries.resize_with(starts.len(), || None);
+        entries[0] = Some(Entry { frame: initial, is_stale: true });
+        let mut frame = Frame::empty();
+        frame.locals.reserve(usize::from(code.max_locals).min(64));
+        frame.stack.reserve(usize::from(code.max_stack).min(64));
+        Ok(Flow {
+            rules,
+            frame,
+            pc: 0,
+            loops,
+            next: 0,
+            end: 0,
+            context: Context::METHOD,
+            starts,
+            entries,
+            coverage: Coverage::new(&code.handlers),
+            subroutines: Subroutines::default(),
+            budget: Budget::default(),
+        })
+    }
+
+    /// Walks the blocks until no frame changes.
+    pub fn solve(&mut self) -> Result<()> {
+        while !self.is_settled() {
+            let mut block = 0;
+            while block < self.block_count() {
+                if self.entries[block].as_ref().is_some_and(|entry| entry.is_stale) && self.enter(block)? {
+                    while self.fall_through()?.is_none() && self.advance()?.action.continues() {}
+                }
+                block += 1;
+            }
+            self.budget.work(block)?;
+        }
+        Ok(())
+    }
+
+    /// Whether every block has been walked with its final frame.
+    pub fn is_settled(&self) -> bool {
+        self.entries.iter().flatten().all(|entry| !entry.is_stale)
+    }
+
+    /// It grows when a subroutine is first entered.
+    pub fn block_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether two blocks belong to the same copy of the code.
+    pub fn share_context(&self, a: Block, b: Block) -> bool {
+        a / self.starts.len() == b / self.starts.len()
+    }
+
+    /// Starts a walk through a block, unless nothing reaches it.
+    pub fn enter(&mut self, block: Block) -> Result<bool> {
+        let Some(entry) = &mut self.entries[block] else { return Ok(false) };
+        entry.is_stale = false;
+        self.frame.assign(&entry.frame);
+        let index = block % self.starts.len();
+        self.context = Context((block / self.starts.len()) as u16);
+        self.pc = self.starts[index];
+        self.next = self.pc;
+        self.end = self.starts.get(index + 1).copied().unwrap_or(self.rules.code.bytecode.len() as u32);
+        self.coverage.locals_changed();
+        self.budget
+            .work(self.frame.size() + (self.end - self.pc) as usize * (1 + self.rules.code.handlers.len() / 8))?;
+        Ok(true)
+    }
+
+    /// At the end of the block, goes on to the next and names it.
+    #[inline]
+    pub fn fall_through(&mut self) -> Result<Option<Block>> {
+        if self.next < self.end {
+            return Ok(None);
+        }
+        ensure!(self.next == self.end, "A jump or a handler lands inside an instruction");
+        self.jump(self.context, self.next).map(Some)
+    }
+
+    /// Applies the next instruction, and passes the frame on to wherever it may jump or throw.
+    #[inline]
+    pub fn advance(&mut self) -> Result<Step<'a>> {
+        self.pc = self.next;
+        let code = self.rules.code;
+        let bytecode = Bytecode::decode(code.bytecode, self.pc)?;
+        self.next = bytecode.next;
+        if !code.handlers.is_empty() {
+            self.reach_handlers(self.frame.awaits_super)?;
+        }
+        let (mut marker, mut after_marker) = (None, self.next);
+        if self.rules.tracks_values() && self.next < self.end {
+            let following = Bytecode::decode(code.bytecode, self.next)?;
+            (marker, after_marker) = (self.rules.marker(&following)?, following.next);
+        }
+        let awaited_super = self.frame.awaits_super;
+        let action = self.rules.step(&mut self.frame, &bytecode, marker)?;
+        if marker.is_some() && action.includes_marker() {
+            self.next = after_marker;
+        }
+        if !code.handlers.is_empty() && action.changes_locals() {
+            self.coverage.locals_changed();
+            if action.constructs() {
+                self.reach_handlers(awaited_super)?;
+            }
+        }
+        let target = match action {
+            Action::If { target, .. } | Action::Goto(target) => self.jump(self.context, target)?,
+            Action::Switch(_) => bytecode.targets().try_fold(0, |_, target| self.jump(self.context, target))?,
+            Action::EnterSubroutine(entry) => self.call_subroutine(entry)?,
+            Action::LeaveSubroutine(context) => {
+                let (caller, return_pc) = self.subroutines.leave(context);
+                self.jump(caller, return_pc)?
+            }
+            _ => 0,
+        };
+        self.rules.check_depth(&self.frame)?;
+        Ok(Step { action, target })
+    }
+
+    /// The block in which a jump from `from` to `pc` continues.
+    pub fn block_at(&self, from: Block, pc: u32) -> Result<Block> {
+        self.block_in(self.subroutines.owner(Context((from / self.starts.len()) as u16), pc), pc)
+    }
+
+    fn block_in(&self, context: Context, pc: u32) -> Result<Block> {
+        let Ok(index) = self.starts.binary_search(&pc) else { reject!("Control flow falls off the end of the code") };
+        Ok(usize::from(context.0) * self.starts.len() + index)
+    }
+
+    fn jump(&mut self, from: Context, pc: u32) -> Result<Block> {
+        let block = self.block_in(self.subroutines.owner(from, pc), pc)?;
+        self.merge(block, None, self.frame.awaits_super)?;
+        Ok(block)
+    }
+
+    fn call_subroutine(&mut self, entry: u32) -> Result<Block> {
+        let context = self.subroutines.enter(self.rules.code, self.context, entry, self.next, &mut self.budget)?;
+        let needed = (usize::from(context.0) + 1) * self.starts.len();
+        if self.entries.len() < needed {
+            self.budget.keep(4 * self.starts.len())?;
+            self.entries.resize_with(needed, || None);
+        }
+        self.frame.stack.push(Type::ReturnAddress(context));
+        let block = self.block_in(context, entry)?;
+        self.merge(block, None, self.frame.awaits_super)?;
+        Ok(block)
+    }
+
+    fn reach_handlers(&mut self, awaits_super: bool) -> Result<()> {
+        for handler in self.coverage.uninformed(self.pc) {
+            let pc = handler.target.into();
+            let block = self.block_in(self.subroutines.owner(self.context, pc), pc)?;
+            self.merge(block, Some(self.rules.caught(handler)?), awaits_super)?;
+        }
+        Ok(())
+    }
+
+    /// Joins the current frame into a block's; for a handler, with nothing but the exception on the stack.
+    fn merge(&mut self, block: Block, exception: Option<Type<'a>>, awaits_super: bool) -> Result<()> {
+        let new = &self.frame;
+        let stack = if exception.is_some() { exception.as_slice() } else { &new.stack };
+        self.budget.work(new.size())?;
+        let Some(Entry { frame: old, is_stale }) = &mut self.entries[block] else {
+            self.budget.keep(new.size())?;
+            let frame = Frame {
+                locals: new.locals.clone(),
+                stack: stack.to_vec(),
+                awaits_super,
+                unassigned: new.unassigned.clone(),
+            };
+            self.entries[block] = Some(Entry { frame, is_stale: true });
+            return Ok(());
+        };
+        ensure!(old.stack.len() == stack.len(), "Paths meet with stacks of different heights");
+        // A stack map may declare an operand unusable, so only type-checked code without values can have one.
+        let tolerates_conflict = matches!(self.rules.subtyping, Subtyping::Kinds);
+        for (old, &new) in old.stack.iter_mut().zip(stack) {
+            let joined = self.rules.subtyping.join(*old, new)?;
+            ensure!(joined != Type::Top || tolerates_conflict, "Paths meet with {old} and {new} on the stack");
+            *is_stale |= std::mem::replace(old, joined) != joined;
+        }
+        for (index, old) in old.locals.iter_mut().enumerate() {
+            let joined = self.rules.subtyping.join(*old, new.local(index))?;
+            *is_stale |= std::mem::replace(old, joined) != joined;
+        }
+        *is_stale |=
+            (awaits_super && !old.awaits_super) || new.unassigned.iter().any(|field| !old.unassigned.contains(field));
+        old.awaits_super |= awaits_super;
+        old.unassigned.add_all(&new.unassigned);
+        Ok(())
+    }
+}
