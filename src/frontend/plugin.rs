@@ -18,7 +18,7 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/frontend/java");
 const TRAINING_PROGRAM: &str = include_str!("Training.java");
 
 /// The packages of `com.sun.tools.javac` that the plugin uses.
-const JAVAC_PACKAGES: [&str; 8] = ["api", "code", "comp", "jvm", "main", "parser", "tree", "util"];
+const JAVAC_PACKAGES: [&str; 9] = ["api", "code", "comp", "file", "jvm", "main", "parser", "tree", "util"];
 
 /// javac is a short job that recurses deeply, and the JVM's own notices would only confuse its output.
 const JVM_OPTIONS: [&str; 5] =

@@ -10,11 +10,6 @@ import java.lang.annotation.Target;
 @Documented
 @Retention(RetentionPolicy.CLASS)
 @Target({
-    ElementType.TYPE_USE,
-    ElementType.FIELD,
-    ElementType.METHOD,
-    ElementType.PARAMETER,
-    ElementType.LOCAL_VARIABLE,
-    ElementType.RECORD_COMPONENT
+    ElementType.TYPE_USE, ElementType.FIELD, ElementType.METHOD, ElementType.PARAMETER, ElementType.LOCAL_VARIABLE
 })
 public @interface Boxed {}

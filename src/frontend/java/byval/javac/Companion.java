@@ -69,7 +69,8 @@ final class Companion {
                 List.of(make.VarDef(index, make.Literal(0))), trees.binary(Tag.LT, make.Ident(index), length),
                 List.of((JCExpressionStatement) step), make.Exec(trees.call(deep, element)));
         JCStatement oneRow = make.Exec(trees.call(helpers.fill, trees.cast(row, first(deep))));
-        trees.define(tree, deep, make.If(trees.isInstance(first(deep), row), oneRow, eachRow), make.Return(first(deep)));
+        JCStatement fill = make.If(trees.isInstance(first(deep), row), oneRow, eachRow);
+        trees.define(tree, deep, fill, make.Return(first(deep)));
     }
 
     private void writeComparisons() {
@@ -83,8 +84,8 @@ final class Companion {
 
     /** {@return whether both parameters are of class V, and the same value} */
     private JCExpression sameValues(MethodSymbol method) {
-        JCExpression same =
-                trees.call(helpers.same, trees.cast(value, first(method)), trees.cast(value, trees.parameter(method, 1)));
+        JCExpression same = trees.call(
+                helpers.same, trees.cast(value, first(method)), trees.cast(value, trees.parameter(method, 1)));
         for (VarSymbol parameter : method.params().reverse()) {
             if (parameter.type.tsym != value.tsym) {
                 same = trees.binary(Tag.AND, trees.isInstance(make.Ident(parameter), value), same);

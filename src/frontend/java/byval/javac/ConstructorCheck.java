@@ -65,6 +65,7 @@ final class ConstructorCheck extends TreeScanner {
     /** What is unassigned at the jumps that leave each statement. */
     private final Map<JCTree, Set<Symbol>> exits = new HashMap<>();
 
+    private boolean inCompactConstructor;
     private boolean inLambda;
     private boolean inInitializer;
 
@@ -82,17 +83,21 @@ final class ConstructorCheck extends TreeScanner {
             }
         }
         for (JCTree member : valueClass.defs) {
-            if (TreeInfo.isConstructor(member)) {
+            if (member instanceof JCMethodDecl constructor && TreeInfo.isConstructor(constructor)) {
                 unassigned = new HashSet<>(fields);
-                scan(((JCMethodDecl) member).body);
+                inCompactConstructor = TreeInfo.isCompactConstructor(constructor);
+                scan(constructor.body);
             }
         }
     }
 
     private void useThis(JCTree use) {
-        fields.stream().filter(unassigned::contains).findFirst().ifPresent(field -> problems.error(use,
-                "a value cannot use `this` before all its fields are assigned; assign %s first%s", field.name,
-                inLambda ? ", or let the lambda capture a local variable" : ""));
+        fields.stream().filter(unassigned::contains).findFirst().ifPresent(field -> {
+            String advice = inCompactConstructor ? "a compact constructor assigns them last, so use its parameters"
+                    : inLambda ? "let the lambda capture a local variable, or assign " + field.name + " first"
+                    : "assign " + field.name + " first";
+            problems.error(use, "a value cannot use `this` before all its fields are assigned; %s", advice);
+        });
     }
 
     private void readField(JCTree use, Symbol field) {
@@ -120,11 +125,14 @@ final class ConstructorCheck extends TreeScanner {
     @Override
     public void visitIdent(JCIdent tree) {
         Symbol symbol = tree.sym;
+        boolean isInstanceMember = (symbol.kind == Kind.MTH || symbol.kind == Kind.VAR)
+                && symbol.owner.kind == Kind.TYP
+                && !symbol.isStatic();
         if (ownField(tree) != null) {
             readField(tree, symbol);
-        } else if (isThis(tree) || symbol.kind == Kind.MTH && !symbol.isStatic() && symbol.isMemberOf(valueClass.sym, types)) {
+        } else if (isThis(tree) || isInstanceMember && symbol.isMemberOf(valueClass.sym, types)) {
             useThis(tree);
-        } else if (symbol.kind != Kind.TYP && symbol.owner.kind == Kind.TYP && !symbol.isStatic()) {
+        } else if (isInstanceMember) {
             useEnclosingInstance(tree);
         }
     }

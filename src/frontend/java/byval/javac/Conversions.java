@@ -96,8 +96,8 @@ final class Conversions extends FormTranslator {
     @Override
     public void visitApply(JCMethodInvocation tree) {
         MethodSymbol method = Forms.callee(tree);
-        JCFieldAccess superCall =
-                tree.meth instanceof JCFieldAccess access && TreeInfo.name(access.selected) == names._super ? access : null;
+        JCFieldAccess superCall = tree.meth instanceof JCFieldAccess access
+                && TreeInfo.name(access.selected) == names._super ? access : null;
         super.visitApply(tree);
         if (forms.isValueClass(currentClass.sym) && !method.isStatic() && !method.isConstructor() && !method.isDynamic()
                 && method.owner != currentClass.sym && (superCall != null || tree.meth.hasTag(Tag.IDENT))) {

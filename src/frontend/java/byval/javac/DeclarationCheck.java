@@ -83,7 +83,8 @@ final class DeclarationCheck extends TreeScanner {
                             : "the enclosing instance of " + step.name)
                     .collect(Collectors.joining(" -> "));
             problems.error(TreeInfo.diagnosticPositionFor(cycle.head, tree),
-                    "value class %s contains itself: %s -> %1$s; declare one of these fields `@Boxed`", tree.name, steps);
+                    "value class %s contains itself: %s -> %1$s; declare one of these fields `@Boxed`",
+                    tree.name, steps);
         }
     }
 
@@ -91,7 +92,8 @@ final class DeclarationCheck extends TreeScanner {
     private List<Symbol> pathTo(Symbol goal, Symbol from, Set<Symbol> seen) {
         Map<Symbol, Symbol> contents = new LinkedHashMap<>();
         for (Symbol member : from.getEnclosedElements()) {
-            if (member instanceof VarSymbol field && member.getKind().isField() && !field.isStatic() && forms.isPlain(field)) {
+            if (member instanceof VarSymbol field && member.getKind().isField() && !field.isStatic()
+                    && forms.isPlain(field)) {
                 contents.put(field, field.type.tsym);
             }
         }
@@ -116,23 +118,28 @@ final class DeclarationCheck extends TreeScanner {
                 continue;
             }
             for (Symbol member : supertype.tsym.members().getSymbols()) {
-                if (member instanceof MethodSymbol inherited && !inherited.isConstructor() && !inherited.isStatic()) {
-                    for (Symbol other : types.membersClosure(tree.sym.type, false).getSymbolsByName(inherited.name)) {
-                        if (other != inherited && other instanceof MethodSymbol method && meet(method, inherited, tree.sym)) {
-                            checkSameForms(tree, method, inherited);
-                        }
-                    }
+                if (member instanceof MethodSymbol inherited && !inherited.isConstructor()) {
+                    checkOverridesOf(inherited, tree);
                 }
             }
         }
     }
 
-    /** {@return whether two methods share one slot, and {@code where} is the first class in which they do} */
+    private void checkOverridesOf(MethodSymbol inherited, JCClassDecl tree) {
+        for (Symbol other : types.membersClosure(tree.sym.type, false).getSymbolsByName(inherited.name)) {
+            if (other instanceof MethodSymbol method && meet(method, inherited, tree.sym)) {
+                checkSameForms(tree, method, inherited);
+            }
+        }
+    }
+
+    /** {@return whether one method overrides the other in {@code where}, and did not already in its own class} */
     private boolean meet(MethodSymbol method, MethodSymbol inherited, ClassSymbol where) {
-        return (method.flags() & Flags.SYNTHETIC) == 0
-                && (method.owner == where || !method.owner.isSubClass(inherited.owner, types)
-                        && !inherited.owner.isSubClass(method.owner, types))
-                && method.isMemberOf(where, types) | method.owner.isInterface()
+        boolean unrelated = inherited.owner.isInterface()
+                && !method.owner.isSubClass(inherited.owner, types)
+                && !inherited.owner.isSubClass(method.owner, types);
+        return (method.owner == where || unrelated)
+                && ((method.flags() | inherited.flags()) & (Flags.SYNTHETIC | Flags.PRIVATE | Flags.STATIC)) == 0
                 && inherited.isInheritedIn(where, types)
                 && types.isSubSignature(types.memberType(where.type, method), types.memberType(where.type, inherited));
     }
@@ -149,7 +156,8 @@ final class DeclarationCheck extends TreeScanner {
                 problems.error(TreeInfo.diagnosticPositionFor(method, tree),
                         "%s in %s cannot override %1$s in %s, whose %s is `%s%s`; write the same here",
                         method.name, method.owner.name, inherited.owner.name,
-                        index < 0 ? "result" : "parameter " + (index + 1), plain ? "" : "@Boxed ", ownTypes.head.tsym.name);
+                        index < 0 ? "result" : "parameter " + (index + 1),
+                        plain ? "" : "@Boxed ", ownTypes.head.tsym.name);
             }
         }
     }

@@ -83,7 +83,9 @@ abstract class FormTranslator extends TreeTranslator {
     @Override
     @SuppressWarnings("unchecked")
     public final <T extends JCTree> T translate(T tree) {
-        return tree instanceof JCExpression expression ? (T) convert(expression, Wanted.REFERENCE) : super.translate(tree);
+        return tree instanceof JCExpression expression
+                ? (T) convert(expression, Wanted.REFERENCE)
+                : super.translate(tree);
     }
 
     @Override

@@ -81,7 +81,8 @@ final class Helpers {
 
     private static ClassSymbol companionOf(ClassSymbol valueClass, Trees trees) {
         Name name = Convert.shortName(valueClass.flatname).append(trees.names.fromString("$byval"));
-        ClassSymbol companion = new ClassSymbol(Flags.PUBLIC | Flags.FINAL | Flags.SYNTHETIC, name, valueClass.packge());
+        long flags = Flags.PUBLIC | Flags.FINAL | Flags.SYNTHETIC;
+        ClassSymbol companion = new ClassSymbol(flags, name, valueClass.packge());
         companion.members_field = WriteableScope.create(companion);
         companion.sourcefile = valueClass.sourcefile;
         ClassType type = (ClassType) companion.type;

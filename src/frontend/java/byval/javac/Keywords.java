@@ -44,7 +44,7 @@ final class Keywords {
                 Arrays.fill(text, token.pos, token.endPos, ' ');
                 STAND_IN.getChars(0, STAND_IN.length(), text, token.pos);
                 standIns.add(token.pos);
-            } else if (word(i).equals("value") && isModifier(i)) {
+            } else if (word(i).equals("value") && isModifier(i) && isBeforeClass(i)) {
                 Arrays.fill(text, token.pos, token.endPos, ' ');
                 problems.error(new JCDiagnostic.SimpleDiagnosticPosition(token.pos),
                         "`value` is the modifier of JEP 401, whose rules differ; write `_ByValue` instead");
@@ -102,6 +102,15 @@ final class Keywords {
                 || kind(i) == TokenKind.MONKEYS_AT
                 || word(i).equals("non") && kind(i + 1) == TokenKind.SUB
                 || contextual && (kind(i + 1) == TokenKind.IDENTIFIER || isModifier(i));
+    }
+
+    /** Tells JEP 401's modifier from a variable named {@code value} that lacks its semicolon. */
+    private boolean isBeforeClass(int word) {
+        int i = word + 1;
+        while (MODIFIERS.contains(kind(i))) {
+            i++;
+        }
+        return kind(i) == TokenKind.CLASS || word(i).equals("record");
     }
 
     private int afterAnnotation(int at) {

@@ -97,9 +97,8 @@ final class MakeValue extends JCNewClass {
         if (expected.isErroneous()) {
             return;
         }
-        String found = expected.hasTag(TypeTag.NONE) ? "no type" : expected.toString();
-        String text = "%s needs a context that expects a value class, but this one expects %s; write `new` and the class"
-                .formatted(KEYWORD, found);
+        String text = "%s needs a context that expects a value class%s; write `new` and the class"
+                .formatted(KEYWORD, expected.hasTag(TypeTag.NONE) ? "" : ", not " + expected);
         ((CheckContext) Internals.get(context, "checkContext")).report(this, compilation.problems().detail(text));
     }
 }

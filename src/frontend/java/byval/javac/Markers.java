@@ -42,7 +42,7 @@ final class Markers {
     JCExpression same(JCExpression left, JCExpression right, ClassSymbol caller) {
         boolean leftIsPlain = forms.isPlain(left);
         boolean rightIsPlain = forms.isPlain(right);
-        Helpers value = of(leftIsPlain || !rightIsPlain && forms.valueClassOf(left.type) != null ? left.type : right.type);
+        Helpers value = of(!rightIsPlain && forms.valueClassOf(left.type) != null ? left.type : right.type);
         if (leftIsPlain && rightIsPlain) {
             boolean accessible = (value.valueClass.flags() & (Flags.PUBLIC | Flags.PROTECTED)) != 0
                     || value.valueClass.packge() == caller.packge();

@@ -9,7 +9,7 @@ import com.sun.tools.javac.util.JCDiagnostic.DiagnosticPosition;
 import com.sun.tools.javac.util.Log;
 import javax.tools.JavaFileObject;
 
-/** Reports broken rules through javac's log, and rewords javac's own errors where they are about a value class. */
+/** Reports broken rules through javac's log, and rewords javac's own errors where they would puzzle. */
 final class Problems {
     /** The key of a javac message whose text is its one argument. */
     private static final String FREE_TEXT = "proc.messager";
@@ -72,8 +72,16 @@ final class Problems {
         }
     }
 
-    /** Finality is javac's to enforce, but its messages would speak of a `final` that the user never wrote. */
+    /** {@return a text that says what to do where javac's does not, or null} */
     private static String reworded(JCDiagnostic diagnostic, Forms forms) {
+        if (diagnostic.getCode().equals("compiler.err.illegal.char") && diagnostic.getArgs()[0].equals("\\u0000")) {
+            return "the file has zero bytes, as UTF-16 does; save it as UTF-8, or name its encoding with `-encoding`";
+        }
+        if (diagnostic.getCode().equals("compiler.err.illegal.char.for.encoding")) {
+            return "the file is not %2$s (byte 0x%1$s); save it as UTF-8, or name its encoding with `-encoding`"
+                    .formatted(diagnostic.getArgs());
+        }
+        // Finality is javac's to enforce, but its messages would speak of a `final` that the user never wrote.
         for (Object argument : diagnostic.getArgs()) {
             Symbol symbol = argument instanceof Type type ? type.tsym : argument instanceof Symbol s ? s : null;
             if (diagnostic.getCode().equals("compiler.err.cant.inherit.from.final") && forms.isValueClass(symbol)) {

@@ -27,6 +27,7 @@ import com.sun.tools.javac.tree.JCTree.JCVariableDecl;
 import com.sun.tools.javac.tree.JCTree.Tag;
 import com.sun.tools.javac.tree.TreeInfo;
 import com.sun.tools.javac.util.List;
+import com.sun.tools.javac.util.Position;
 import java.util.Set;
 
 /**
@@ -110,8 +111,8 @@ final class SourceRewriter extends FormTranslator {
     public void visitRecordPattern(JCRecordPattern tree) {
         List<? extends RecordComponent> components = tree.record.getRecordComponents();
         for (JCPattern nested : tree.nested) {
-            // javac puts the type that it infers for `var` at the position of the variable.
-            if (nested instanceof JCBindingPattern binding && binding.var.vartype.pos == binding.var.pos) {
+            // The parser notes where a variable starts only if no type is there to tell.
+            if (nested instanceof JCBindingPattern binding && binding.var.startPos != Position.NOPOS) {
                 forms.infer(binding.var.sym, forms.declared(components.head.accessor).plainResult());
             }
             translate(nested);
@@ -192,7 +193,7 @@ final class SourceRewriter extends FormTranslator {
     @Override
     public void visitReference(JCMemberReference tree) {
         super.visitReference(tree);
-        if (isMonitorMethod(tree.sym) && tree.kind == JCMemberReference.ReferenceKind.BOUND && forms.isPlain(tree.expr)) {
+        if (isMonitorMethod(tree.sym) && forms.isPlain(tree.expr)) {
             reportMonitor(tree);
         }
         if (tree.varargsElement != null && forms.valueClassOf(tree.varargsElement) != null) {

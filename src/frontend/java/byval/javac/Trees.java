@@ -104,7 +104,8 @@ final class Trees {
     }
 
     JCExpression construct(MethodSymbol constructor, JCExpression... arguments) {
-        JCNewClass creation = make.NewClass(null, List.nil(), make.Ident(constructor.owner), List.from(arguments), null);
+        JCExpression name = make.Ident(constructor.owner);
+        JCNewClass creation = make.NewClass(null, List.nil(), name, List.from(arguments), null);
         creation.constructor = constructor;
         return creation.setType(constructor.owner.erasure(types));
     }

@@ -135,8 +135,9 @@ final class ValueAttributes {
             protected void read(Symbol symbol, int length) {
                 int start = (Integer) Internals.get(reader, "bp");
                 byte[] file = ((ByteBuffer) Internals.get(reader, "buf")).elems;
-                action.accept(symbol, Arrays.copyOfRange(file, start, start + Math.clamp(length, 0, file.length - start)));
-                Internals.set(reader, "bp", start + length);
+                int end = start + Math.clamp(length, 0, file.length - start);
+                action.accept(symbol, Arrays.copyOfRange(file, start, end));
+                Internals.set(reader, "bp", end);
             }
         }
     }

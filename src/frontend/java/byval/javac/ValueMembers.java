@@ -57,7 +57,9 @@ final class ValueMembers {
                 .flatMap(member -> member instanceof JCVariableDecl field ? Stream.of(field.sym) : Stream.empty())
                 .filter(field -> !field.isStatic())
                 .collect(List.collector());
-        declaredFields = fields.stream().filter(field -> (field.flags() & Flags.SYNTHETIC) == 0).collect(List.collector());
+        declaredFields = fields.stream()
+                .filter(field -> (field.flags() & Flags.SYNTHETIC) == 0)
+                .collect(List.collector());
     }
 
     void write() {
@@ -135,7 +137,8 @@ final class ValueMembers {
                 return trees.call(trees.parameter(method, 0), own, trees.parameter(method, 1));
             }
         }
-        List<JCExpression> tests = declaredFields.map(field -> equal(fieldOf(method, 0, field), fieldOf(method, 1, field)));
+        List<JCExpression> tests =
+                declaredFields.map(field -> equal(fieldOf(method, 0, field), fieldOf(method, 1, field)));
         return combine(Tag.AND, tests).orElse(make.Literal(true));
     }
 
@@ -172,7 +175,7 @@ final class ValueMembers {
     }
 
     private void writeCopyConstructor(MethodSymbol constructor) {
-        // Under the name `this`, javac does not put the field initializers after the call of the superclass's constructor.
+        // Under the name `this`, the call does not get the field initializers that javac puts after `super()`.
         JCIdent superConstructor = make.Ident(trees.lookUp(tree.sym.getSuperclass().tsym, names.init, List.nil()));
         superConstructor.name = names._this;
         JCStatement defaults = assignFields(this::defaultOf);
@@ -183,8 +186,7 @@ final class ValueMembers {
     }
 
     private JCStatement assignFields(Function<VarSymbol, JCExpression> value) {
-        return make.Block(0, fields.map(field ->
-                make.Exec(make.Assign(trees.field(self(), field), value.apply(field)).setType(field.erasure(trees.types)))));
+        return make.Block(0, fields.map(field -> make.Assignment(field, value.apply(field))));
     }
 
     private JCExpression defaultOf(VarSymbol field) {

@@ -150,7 +150,7 @@ final class ValueSyntax extends TreeTranslator {
         Optional<JCMethodDecl> equals = equalsObject.or(() -> declared(tree, names.equals, tree.name.toString()));
         if (declared(tree, names.hashCode, null).isEmpty()) {
             equals.ifPresent(method -> problems.warning(method,
-                    "value class %s declares equals but not hashCode; declare hashCode, so that equal values hash alike",
+                    "value class %s declares equals but not hashCode; declare it, so that equal values hash alike",
                     tree.name));
             addImplicit(tree, make.TypeIdent(TypeTag.INT), names.hashCode, List.nil());
         }

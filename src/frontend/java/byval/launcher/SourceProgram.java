@@ -7,6 +7,7 @@ import com.sun.tools.javac.api.BasicJavacTask;
 import com.sun.tools.javac.api.JavacTool;
 import com.sun.tools.javac.code.Symbol.ClassSymbol;
 import com.sun.tools.javac.code.Symtab;
+import com.sun.tools.javac.file.BaseFileManager;
 import com.sun.tools.javac.tree.JCTree.JCCompilationUnit;
 import com.sun.tools.javac.util.Context;
 import java.io.File;
@@ -68,6 +69,8 @@ final class SourceProgram {
             return WRONG_USAGE;
         }
         Context context = ((BasicJavacTask) task).getContext();
+        // So that a file which cannot be decoded counts as an error of this compilation.
+        ((BaseFileManager) files).setContext(context);
         MainClass mainClass = new MainClass(context);
         task.addTaskListener(new TaskListener() {
             @Override
@@ -149,8 +152,8 @@ final class SourceProgram {
                 continue;
             }
             for (ClassSymbol type : symbols.getAllClasses()) {
-                if (type.isCompleted() && type.classfile != null && type.classfile.getKind() == JavaFileObject.Kind.CLASS
-                        && type.packge().modle.isUnnamed()) {
+                if (type.isCompleted() && type.classfile != null
+                        && type.classfile.getKind() == JavaFileObject.Kind.CLASS && type.packge().modle.isUnnamed()) {
                     reportFile(entry.resolve(type.flatname.toString().replace('.', '/') + ".class"));
                 }
             }

@@ -1,0 +1,4 @@
+// rules: D4
+class Main {
+    _ByValue interface Shape {} // error
+}

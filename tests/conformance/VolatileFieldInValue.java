@@ -1,0 +1,6 @@
+// rules: D2 S4
+class Main {
+    static _ByValue class Flag {
+        volatile boolean set; // error
+    }
+}
