@@ -13,6 +13,7 @@ mod opcode;
 mod pool;
 mod reader;
 mod values;
+mod writer;
 
 pub use attributes::{
     Attributes, BootstrapMethod, EnclosingMethod, InnerClass, LocalVariable, MethodParameter, RecordComponent,
@@ -24,6 +25,7 @@ pub use flags::AccessFlags;
 pub use opcode::Opcode;
 pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, intern};
 pub use values::{FlatMarks, ValueFlags};
+pub use writer::{ClassWriter, CodeWriter, Label, PoolWriter};
 
 pub(crate) use reader::Reader;
 use std::ops::RangeInclusive;
