@@ -1,6 +1,7 @@
 //! A Java virtual machine in which value classes code like a class and work like an int.
 
 pub mod classfile;
+pub mod cli;
 pub mod code;
 pub mod frontend;
 pub mod heap;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `byval` command.
+
+fn main() -> std::process::ExitCode {
+    byval::cli::main()
+}

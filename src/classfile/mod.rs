@@ -23,7 +23,7 @@ pub use descriptor::{FieldType, MethodDescriptor};
 pub use error::FormatError;
 pub use flags::AccessFlags;
 pub use opcode::Opcode;
-pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, intern};
+pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, decode_modified_utf8, intern};
 pub use values::{FlatMarks, ValueFlags};
 pub use writer::{ClassWriter, CodeWriter, Label, PoolWriter};
 

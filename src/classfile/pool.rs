@@ -210,25 +210,11 @@ impl<'a> Pool<'a> {
 
     /// The code units of a text entry, or of a string constant.
     pub fn utf16(&self, index: u16) -> Result<Vec<u16>, FormatError> {
-        let mut rest = match self.entry(index) {
+        let bytes = match self.entry(index) {
             Some((tag::STRING, mut body)) => self.utf8_bytes(body.u16()?)?,
             _ => self.utf8_bytes(index)?,
         };
-        let bits = |byte: u8, mask: u8, shift: u32| u16::from(byte & mask) << shift;
-        let mut units = Vec::with_capacity(rest.len());
-        while !rest.is_empty() {
-            let (unit, length) = match *rest {
-                [a @ 0x01..=0x7F, ..] => (u16::from(a), 1),
-                [a @ 0xC0..=0xDF, b @ 0x80..=0xBF, ..] => (bits(a, 0x1F, 6) | bits(b, 0x3F, 0), 2),
-                [a @ 0xE0..=0xEF, b @ 0x80..=0xBF, c @ 0x80..=0xBF, ..] => {
-                    (bits(a, 0x0F, 12) | bits(b, 0x3F, 6) | bits(c, 0x3F, 0), 3)
-                }
-                _ => return Err(FormatError::malformed("Illegal UTF8 string in constant pool")),
-            };
-            units.push(unit);
-            rest = &rest[length..];
-        }
-        Ok(units)
+        decode_modified_utf8(bytes).ok_or_else(|| FormatError::malformed("Illegal UTF8 string in constant pool"))
     }
 
     /// The name in a class entry, which for an array type is its descriptor.
@@ -281,6 +267,25 @@ pub fn intern(name: String) -> &'static str {
     let copy = copies.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
     copies.insert(copy);
     copy
+}
+
+/// The code units of text as class files and JNI encode it.
+pub fn decode_modified_utf8(mut rest: &[u8]) -> Option<Vec<u16>> {
+    let bits = |byte: u8, mask: u8, shift: u32| u16::from(byte & mask) << shift;
+    let mut units = Vec::with_capacity(rest.len());
+    while !rest.is_empty() {
+        let (unit, length) = match *rest {
+            [a @ 0x01..=0x7F, ..] => (u16::from(a), 1),
+            [a @ 0xC0..=0xDF, b @ 0x80..=0xBF, ..] => (bits(a, 0x1F, 6) | bits(b, 0x3F, 0), 2),
+            [a @ 0xE0..=0xEF, b @ 0x80..=0xBF, c @ 0x80..=0xBF, ..] => {
+                (bits(a, 0x0F, 12) | bits(b, 0x3F, 6) | bits(c, 0x3F, 0), 3)
+            }
+            _ => return None,
+        };
+        units.push(unit);
+        rest = &rest[length..];
+    }
+    Some(units)
 }
 
 #[cold]

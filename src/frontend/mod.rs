@@ -50,6 +50,13 @@ impl Error {
     }
 }
 
+/// A folder in the user's cache for another part of byval, which may not exist yet. Asking for it counts as a use.
+pub fn cache_entry(name: &str) -> Result<PathBuf, Error> {
+    let entry = Cache::open()?.entry(name);
+    let _absent = cache::touch(&entry);
+    Ok(entry)
+}
+
 /// Runs javac, with the plugin, on these arguments.
 pub fn compile(jdk_home: &Path, javac_arguments: &[OsString]) -> Result<(), Error> {
     let plugin = Plugin::built(jdk_home, &Cache::open()?)?;

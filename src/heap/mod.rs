@@ -71,6 +71,17 @@ pub struct Config {
     pub stress: Option<u64>,
 }
 
+impl Config {
+    pub fn check(&self) -> Result<(), Error> {
+        let initial_bytes = self.initial_bytes.unwrap_or(0);
+        match self.max_bytes.unwrap_or(initial_bytes.max(*MAX_BYTES_RANGE.start())) {
+            max_bytes if !MAX_BYTES_RANGE.contains(&max_bytes) => Err(Error::MaximumOutOfRange),
+            max_bytes if initial_bytes > max_bytes => Err(Error::InitialAboveMaximum),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// What the collector needs from the runtime.
 #[derive(Clone, Copy)]
 pub struct Hooks {
@@ -120,14 +131,9 @@ pub fn initialize(config: Config, hooks: Hooks) -> Result<(), Error> {
     if HEAP.get().is_some() {
         return Err(Error::AlreadyInitialized);
     }
+    config.check()?;
     let initial_bytes = config.initial_bytes.unwrap_or(0);
     let max_bytes = config.max_bytes.unwrap_or_else(|| default_max_bytes().max(initial_bytes));
-    if !MAX_BYTES_RANGE.contains(&max_bytes) {
-        return Err(Error::MaximumOutOfRange);
-    }
-    if initial_bytes > max_bytes {
-        return Err(Error::InitialAboveMaximum);
-    }
     let space = Space::reserve(max_bytes).map_err(|source| Error::Reserve { bytes: max_bytes, source })?;
     let policy = policy::Policy::new(initial_bytes, max_bytes);
     HEAP.get_or_init(|| Mutex::new(Heap::new(space, policy, hooks, config.stress.map(stress::Stress::new))));

@@ -182,6 +182,15 @@ impl Mutator {
         f()
     }
 
+    /// Blocks a thread that C has started, until [`Mutator::return_from_c`]. Its stack holds no references.
+    pub fn leave_to_c(&self) {
+        self.block(self.stack_base.load(Relaxed));
+    }
+
+    pub fn return_from_c(&self) {
+        self.unblock();
+    }
+
     /// Runs `f` while every other thread is stopped. It may allocate, and may stop the world again.
     pub fn stop_the_world<R>(&self, f: impl FnOnce() -> R) -> R {
         if self.is_stopper.load(Relaxed) {

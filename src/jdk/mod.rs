@@ -1,7 +1,29 @@
 //! Finds and boots the JDK's class library, and supplies what it expects of a VM.
+//!
+//! Most native methods come with the JDK, as C libraries that reach the VM through `jni`. Those that would only ask the
+//! VM for something are written in Rust instead, in the tables that `natives` lists. `launch` is the way in.
 
+mod assertions;
+mod boot;
+mod class_loading;
+mod exports;
+mod image;
+mod jni;
+mod launch;
 mod locate;
-pub mod natives;
+mod management;
+mod modules;
+mod natives;
+mod null_message;
 mod objects;
+mod references;
+mod signals;
+mod stack_walker;
+mod system;
+mod thread_states;
+mod threads;
+mod traces;
 
+pub use assertions::Assertions;
+pub use launch::{Launch, LaunchError, Task, launch};
 pub use locate::{NoJdk, locate};

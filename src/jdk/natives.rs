@@ -1,11 +1,27 @@
 //! The native methods that are written in Rust. Each topic has a table: a function that matches on [`names`] and is
 //! asked once for each native method of a boot class, at its first call. What no table knows is looked for in C.
 
-use super::objects;
+use super::{
+    assertions, class_loading, management, modules, objects, references, signals, stack_walker, system, thread_states,
+    threads, traces,
+};
 use crate::heap::Ref;
-use crate::runtime::{Class, Loader, Method, Native, Result, Slot, Slots, Thread, strings};
+use crate::runtime::{Class, Loader, Method, Native, Result, Slot, Slots, Thread, known, strings};
 
-const TABLES: &[fn(&'static Method) -> Option<Native>] = &[objects::natives];
+const TABLES: &[fn(&'static Method) -> Option<Native>] = &[
+    objects::natives,
+    system::natives,
+    threads::natives,
+    thread_states::natives,
+    traces::natives,
+    stack_walker::natives,
+    class_loading::natives,
+    modules::natives,
+    references::natives,
+    signals::natives,
+    assertions::natives,
+    management::natives,
+];
 
 pub fn find(method: &'static Method) -> Option<Native> {
     if !method.class().loader.is_boot() {
@@ -46,6 +62,14 @@ pub fn from_closure<R: Outcome>(code: impl Fn(&'static Thread, &Slots) -> Result
 pub fn constant(result: impl Slot) -> Native {
     let slot = result.slot();
     native!(|_| Ok(slot))
+}
+
+/// A `String[]`.
+pub fn string_array<T: AsRef<str>>(
+    thread: &'static Thread,
+    texts: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> Result<Ref> {
+    thread.collect_array(known().string, texts.into_iter(), |text| strings::new(thread, text.as_ref()).map(Some))
 }
 
 /// What a native can take. `u64` is the slot itself. A type that has no room for null throws `NullPointerException`.

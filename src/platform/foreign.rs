@@ -151,6 +151,7 @@ macro_rules! variadic_function {
         }
     };
 }
+pub(crate) use variadic_function;
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;

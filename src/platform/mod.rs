@@ -1,6 +1,7 @@
 //! All that is specific to Linux or to x86-64.
 
 pub mod calls;
+pub mod clock;
 pub mod foreign;
 pub mod memory;
 pub mod signals;

@@ -43,6 +43,8 @@ pub struct CallState {
 pub struct Body {
     pub method: &'static Method,
     pub signature: &'static Signature,
+    /// [`Method::is_hidden`], which every exception asks of every frame.
+    pub is_hidden: bool,
     /// Empty for a native method.
     pub code: RegisterCode,
     /// One for each of the code's field sites.
@@ -72,6 +74,7 @@ impl Body {
         Body {
             method,
             signature,
+            is_hidden: method.is_hidden(),
             fields: blanks(code.fields.len()),
             calls: blanks(code.calls.len()),
             profiles: blanks(code.instrs.len()),

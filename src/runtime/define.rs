@@ -1,5 +1,7 @@
 //! From the bytes of a class file to a class: its supertypes, the layout of its objects and its virtual table.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::class::{Blueprint, Site};
 use super::dispatch::VirtualTable;
 use super::method::Origin;
@@ -34,7 +36,14 @@ impl Definition<'_> {
     }
 }
 
+static DEFINED: AtomicUsize = AtomicUsize::new(0);
+
 impl Loader {
+    /// How many classes all loaders have defined.
+    pub fn defined_count() -> usize {
+        DEFINED.load(Ordering::Relaxed)
+    }
+
     pub fn define(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
         thread.check_stack()?;
         let file = parse(thread, &definition)?;
@@ -46,6 +55,7 @@ impl Loader {
         let class = self.build(thread, file, &definition);
         thread.defining.borrow_mut().pop();
         let class = class?;
+        DEFINED.fetch_add(1, Ordering::Relaxed);
 
         if let Some(host) = definition.nest_host {
             class.nest_host.get_or_init(|| host);

@@ -24,6 +24,7 @@ identity!(Field);
 const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "byval$class", "I"),
     ("java/lang/ClassLoader", "byval$loader", "J"),
+    ("java/lang/StackFrameInfo", "byval$location", "J"),
     ("java/lang/invoke/MemberName", "byval$member", "J"),
 ];
 

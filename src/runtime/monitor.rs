@@ -110,7 +110,9 @@ fn enter_slowly(thread: &'static Thread, object: Ref) {
             return;
         }
     }
+    thread.awaited_monitor.set(Some(object));
     inflate(object).acquire(thread, 0);
+    thread.awaited_monitor.set(None);
     std::hint::black_box(object);
 }
 
@@ -192,8 +194,10 @@ pub fn wait(thread: &'static Thread, object: Ref, timeout: Option<Duration>) -> 
         (monitor, state.reentries)
     })?;
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
+    thread.awaited_monitor.set(Some(object));
     thread.wait_until(status, timeout, || thread.is_notified.load(Acquire) || thread.is_interrupted());
     monitor.acquire(thread, reentries);
+    thread.awaited_monitor.set(None);
     with_owned(thread, object, |_, state| state.waiters.retain(|&waiter| waiter != thread))?;
     // A notification must not be lost to an interrupt, which stays pending instead.
     if thread.is_notified.load(Acquire) { Ok(()) } else { thread.check_interrupt(None) }

@@ -43,6 +43,8 @@ pub struct Thread {
     /// The `java.lang.Thread`.
     pub object: Cell<Option<Ref>>,
     pub scoped_value_cache: Cell<Option<Ref>>,
+    /// The object whose monitor the thread is blocked on or waits on. Its stack keeps that in place.
+    pub awaited_monitor: Cell<Option<Ref>>,
     pub stack: Stack,
     /// Roots that are not on a stack: JNI's local references, and what natives collect.
     kept: RefCell<Vec<Ref>>,
@@ -122,6 +124,7 @@ impl Thread {
             id,
             object: Cell::default(),
             scoped_value_cache: Cell::default(),
+            awaited_monitor: Cell::default(),
             stack: Stack::default(),
             kept: RefCell::default(),
             defining: RefCell::default(),

@@ -1,0 +1,87 @@
+//! Commands and options. A line that begins with no command's name is one for `run`, so that byval stands in for `java`.
+#![forbid(unsafe_code)]
+
+mod argfiles;
+mod class_path;
+mod launcher;
+mod run;
+mod stand_in;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{frontend, jdk};
+
+const FAILURE: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+
+/// A Java virtual machine in which value classes code like a class and work like an int.
+#[derive(Parser)]
+#[command(name = "byval", version, after_help = "Without a command, byval takes the arguments of `java`.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a source file, a class, a jar or a module
+    #[command(override_help = launcher::HELP)]
+    Run,
+    /// Compile sources to class files that run flat on byval, and boxed on any other JVM
+    #[command(after_help = "Example:\n  byval compile -d classes samples/Money.java")]
+    Compile {
+        /// Source files, and the options of javac, such as -d DIR and -cp PATH
+        #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Print the folder of the JDK whose class library byval uses
+    Jdk,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{0}\nFor the options, try `byval help run`.")]
+    Usage(#[from] launcher::Error),
+    #[error(transparent)]
+    NoJdk(#[from] jdk::NoJdk),
+    #[error(transparent)]
+    Frontend(#[from] frontend::Error),
+    #[error(transparent)]
+    Launch(#[from] jdk::LaunchError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = dispatch(&std::env::args_os().collect::<Vec<_>>()) else { return ExitCode::SUCCESS };
+    if !matches!(error, Error::Frontend(frontend::Error::Rejected | frontend::Error::Usage)) {
+        eprintln!("error: {error}");
+    }
+    let is_usage = matches!(error, Error::Usage(_) | Error::Frontend(frontend::Error::Usage));
+    ExitCode::from(if is_usage { WRONG_USAGE } else { FAILURE })
+}
+
+fn dispatch(words: &[OsString]) -> Result<(), Error> {
+    let is_command =
+        |word: &str| Command::has_subcommand(word) || ["help", "-h", "--help", "-V", "--version"].contains(&word);
+    match words.get(1).map(|word| word.to_string_lossy()) {
+        Some(first) if first == "run" => launch(&words[2..]),
+        Some(first) if !is_command(&first) || words[0].as_encoded_bytes().ends_with(b"java") => launch(&words[1..]),
+        _ => match Arguments::parse_from(words).command {
+            Command::Run => launch(&[]),
+            Command::Compile { arguments } => Ok(frontend::compile(&jdk::locate()?, &arguments)?),
+            Command::Jdk => Ok(writeln!(io::stdout(), "{}", jdk::locate()?.display())?),
+        },
+    }
+}
+
+fn launch(words: &[OsString]) -> Result<(), Error> {
+    match run::parse(words)? {
+        request if request.wants_help => Ok(writeln!(io::stdout(), "{}", launcher::HELP)?),
+        request => run::run(request),
+    }
+}

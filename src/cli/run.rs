@@ -1,0 +1,50 @@
+//! `byval run`: turns a request into a launch, compiling first if it names a source file.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::{env, iter};
+
+use super::launcher::{self, Request};
+use super::{Error, argfiles, class_path, stand_in};
+use crate::frontend;
+use crate::jdk::{self, Task};
+
+/// Environment variables whose words come before those of the command line.
+const OPTION_VARIABLES: [&str; 2] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"];
+
+pub fn parse(words: &[OsString]) -> Result<Request, launcher::Error> {
+    let given = OPTION_VARIABLES.iter().filter_map(|name| env::var(name).ok()).flat_map(|text| argfiles::split(&text));
+    launcher::parse(given.chain(words.iter().map(|word| word.to_string_lossy().into_owned())))
+}
+
+/// Returns only if the program cannot be started.
+pub fn run(request: Request) -> Result<(), Error> {
+    let Request { mut launch, source, class_path, javac_options, ignored, .. } = request;
+    if !ignored.is_empty() {
+        eprintln!("warning: ignoring {}, which byval has no use for", ignored.join(" "));
+    }
+    let jdk_home = jdk::locate()?;
+    let given = class_path.or_else(|| Some(class_path::expand_wildcards(&env::var("CLASSPATH").ok()?)));
+    let mut class_path = given.clone().unwrap_or_default();
+    if let Some(source) = source {
+        let options: Vec<OsString> = javac_options.into_iter().map(OsString::from).collect();
+        let libraries = given.as_ref().map(AsRef::as_ref);
+        let program = frontend::compile_source_program(&jdk_home, Path::new(&source), libraries, &options)?;
+        class_path = format!("{}:{}", program.classes.display(), given.as_deref().unwrap_or("."));
+        launch.task = Task::Class(program.main_class);
+    }
+
+    let mut set = |name: &str, value: String| _ = launch.properties.entry(name.to_owned()).or_insert(value);
+    set("java.class.path", class_path);
+    match stand_in::java_home(&jdk_home) {
+        Ok(home) => set("java.home", home.display().to_string()),
+        Err(error) => eprintln!("warning: a JVM that this program starts from java.home will not be byval: {error}"),
+    }
+    if let Task::Module(module) = &launch.task {
+        set("jdk.module.main", module.split('/').next().unwrap_or_default().to_owned());
+    }
+    if let Task::Class(what) | Task::Jar(what) | Task::Module(what) = &launch.task {
+        set("sun.java.command", iter::once(what).chain(&launch.arguments).cloned().collect::<Vec<_>>().join(" "));
+    }
+    match jdk::launch(&jdk_home, launch)? {}
+}

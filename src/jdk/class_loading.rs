@@ -1,0 +1,116 @@
+//! The natives by which class loaders define and find classes.
+
+use super::natives::{names, native};
+use crate::classfile::ClassFile;
+use crate::heap::Ref;
+use crate::runtime::{Class, Definition, Fault, KnownField, Loader, Method, Native, Result, Slot, Source, Thread};
+use crate::slots;
+
+static PROTECTION_DOMAIN: KnownField = KnownField::new("java/lang/Class", "protectionDomain");
+static CLASS_DATA: KnownField = KnownField::new("java/lang/Class", "classData");
+
+/// Flags of `ClassLoader.defineClass0`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+
+pub fn natives(method: &'static Method) -> Option<Native> {
+    Some(match names(method) {
+        ("java/lang/Class", "forName0") => native!(|thread, name: String, initialize: bool, loader: &Loader| {
+            let class = find(thread, loader, &name)?.ok_or_else(|| thread.throw(Fault::ClassNotFound, &name))?;
+            if initialize { class.initialize(thread).map(|()| class) } else { Ok(class) }
+        }),
+        ("java/lang/ClassLoader", "findBootstrapClass") => {
+            native!(|thread, name: String| find(thread, Loader::boot(), &name))
+        }
+        ("java/lang/ClassLoader", "findLoadedClass0") => native!(|_, this: &Loader, name: Option<String>| {
+            Ok(name.and_then(|name| this.loaded(&name.replace('.', "/"))))
+        }),
+        ("java/lang/ClassLoader", "defineClass1") => {
+            native!(|thread,
+                     loader: &Loader,
+                     name: Option<String>,
+                     array: Ref,
+                     at: i32,
+                     length: i32,
+                     domain: Option<Ref>| {
+                define(thread, loader, name, range(thread, array, at, length)?, domain)
+            })
+        }
+        ("java/lang/ClassLoader", "defineClass2") => {
+            native!(|thread,
+                     loader: &Loader,
+                     name: Option<String>,
+                     buffer: Ref,
+                     at: i32,
+                     length: i32,
+                     domain: Option<Ref>| {
+                let array = thread.new_primitive_array(crate::layout::Scalar::Byte, length)?;
+                thread.call_named("get", "(I[B)Ljava/nio/ByteBuffer;", &slots![buffer, at, array])?;
+                define(thread, loader, name, array.elements(), domain)
+            })
+        }
+        ("java/lang/ClassLoader", "defineClass0") => {
+            native!(|thread,
+                     loader: &Loader,
+                     lookup: &Class,
+                     name: Option<String>,
+                     array: Ref,
+                     at: i32,
+                     length: i32,
+                     domain: Option<Ref>,
+                     initialize: bool,
+                     flags: i32,
+                     data: Option<Ref>| {
+                let name = name.map(|name| name.replace('.', "/"));
+                let definition = Definition {
+                    is_hidden: flags & HIDDEN != 0,
+                    nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
+                    ..definition(loader, name.as_deref(), range(thread, array, at, length)?)
+                };
+                let class = loader.define(thread, definition)?;
+                PROTECTION_DOMAIN.set(class.mirror(), domain);
+                CLASS_DATA.set(class.mirror(), data);
+                if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
+            })
+        }
+        _ => return None,
+    })
+}
+
+pub fn system_loader(thread: &'static Thread) -> Result<&'static Loader> {
+    let object =
+        thread.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    Ok(Loader::of(Slot::from_slot(object)))
+}
+
+fn find(thread: &'static Thread, loader: &'static Loader, binary_name: &str) -> Result<Option<&'static Class>> {
+    if binary_name.contains('/') { Ok(None) } else { loader.find(thread, &binary_name.replace('.', "/")) }
+}
+
+fn range<'a>(thread: &'static Thread, array: Ref, at: i32, length: i32) -> Result<&'a [u8]> {
+    let bytes = array.elements().get(at as usize..).and_then(|rest| rest.get(..length as usize));
+    bytes.ok_or_else(|| thread.throw(Fault::ArrayIndex, format!("{length} bytes at {at} of {}", array.length())))
+}
+
+/// Only the JDK's own generators can define classes in the boot loader, so those are trusted.
+fn definition<'a>(loader: &Loader, name: Option<&'a str>, bytes: &[u8]) -> Definition<'a> {
+    let source = if loader.is_boot() { Source::Jdk } else { Source::User };
+    Definition { name, source, ..Definition::new(bytes.to_vec().leak()) }
+}
+
+pub fn define(
+    thread: &'static Thread,
+    loader: &'static Loader,
+    name: Option<String>,
+    bytes: &[u8],
+    domain: Option<Ref>,
+) -> Result<&'static Class> {
+    // `ClassLoader` has made this check if it was told the name.
+    if name.is_none() && !loader.is_boot() && ClassFile::parse(bytes).is_ok_and(|file| file.name.starts_with("java/")) {
+        return Err(thread.throw_named("java/lang/SecurityException", Some("Prohibited package name: java")));
+    }
+    let name = name.map(|name| name.replace('.', "/"));
+    let class = loader.define(thread, definition(loader, name.as_deref(), bytes))?;
+    PROTECTION_DOMAIN.set(class.mirror(), domain);
+    Ok(class)
+}

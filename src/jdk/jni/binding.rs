@@ -1,0 +1,110 @@
+//! Finds the C function of a native method, and calls it.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::fmt::Write;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::convert::slot_from_c;
+use super::env::Env;
+use crate::jdk::boot::jdk;
+use crate::layout::Scalar;
+use crate::platform::foreign::Arguments;
+use crate::runtime::{Fault, Method, Native, Result, Slot, Slots, Thread, strings};
+use crate::slots;
+
+/// A shared library that stays loaded. The JDK keeps the same handle in a `long`.
+#[repr(transparent)]
+pub struct CLibrary(pub usize);
+
+impl CLibrary {
+    pub fn open(path: &Path) -> io::Result<CLibrary> {
+        let path = CString::new(path.as_os_str().as_bytes())?;
+        // SAFETY: the path is a C string, and a failure leaves one for `dlerror`. The user vouches for the library.
+        unsafe {
+            match libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) as usize {
+                0 => Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+                handle => Ok(CLibrary(handle)),
+            }
+        }
+    }
+
+    /// The address of a symbol, or 0.
+    pub fn symbol(&self, name: &CStr) -> usize {
+        // SAFETY: the handle came from `dlopen`.
+        unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr().cast::<c_char>()) as usize }
+    }
+}
+
+pub fn bind(thread: &'static Thread, method: &'static Method) -> Result<Native> {
+    let class = method.class();
+    let short = format!("Java_{}_{}", mangle(class.name), mangle(method.name));
+    let parameters = method.descriptor[1..].split(')').next().unwrap_or_default();
+    let names = [short.clone(), format!("{short}__{}", mangle(parameters))];
+    let in_libjava =
+        |name: &String| Some(jdk().libjava.symbol(&CString::new(&**name).ok()?)).filter(|&address| address != 0);
+    let mut address = names.iter().filter(|_| class.loader.is_boot()).find_map(in_libjava);
+    for name in &names {
+        if address.is_none() {
+            let (entry, java_name) = (strings::new(thread, name)?, strings::new(thread, method.name)?);
+            let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+            let arguments = slots![class.loader.object(), class.mirror(), entry, java_name];
+            let found = thread.call_static("java/lang/ClassLoader", "findNative", descriptor, &arguments)?;
+            address = Some(found as usize).filter(|&address| address != 0);
+        }
+    }
+    let missing = if class.loader.is_boot() { " is not supported by byval" } else { "" };
+    let address = address.ok_or_else(|| thread.throw(Fault::UnsatisfiedLink, format_args!("{method}{missing}")))?;
+    // SAFETY: a symbol of this name promises to be this method's function.
+    Ok(unsafe { calling(method, address) })
+}
+
+fn mangle(name: &str) -> String {
+    name.encode_utf16().fold(String::new(), |mut mangled, unit| {
+        match u8::try_from(unit).unwrap_or(0) {
+            b'/' => mangled.push('_'),
+            b'_' => mangled.push_str("_1"),
+            b';' => mangled.push_str("_2"),
+            b'[' => mangled.push_str("_3"),
+            plain if plain.is_ascii_alphanumeric() => mangled.push(plain.into()),
+            _ => _ = write!(mangled, "_0{unit:04x}"),
+        }
+        mangled
+    })
+}
+
+/// # Safety
+/// `address` is that of a C function with the method's JNI signature.
+pub unsafe fn calling(method: &'static Method, address: usize) -> Native {
+    let descriptor = method.parsed_descriptor();
+    let is_floating = |scalar: Scalar| scalar.kind().is_floating();
+    let receiver = (!method.is_static()).then_some(false);
+    let floating: Vec<bool> =
+        receiver.into_iter().chain(descriptor.parameters.iter().map(|&of| is_floating(of.into()))).collect();
+    let result = descriptor.result.map_or(Scalar::Long, Scalar::from);
+    Box::leak(Box::new(move |thread: &'static Thread, slots: &Slots| {
+        // The method's frame keeps its arguments in place, so each slot is a local reference as it is.
+        let returned = Env::call_out(thread, |env| {
+            let mut arguments = Arguments::default();
+            arguments.push(env as u64, false);
+            if method.is_static() {
+                arguments.push(method.class().mirror().slot(), false);
+            }
+            slots.iter().zip(&floating).for_each(|(slot, &is_floating)| arguments.push(slot.get(), is_floating));
+            // SAFETY: the promise of whoever made this native.
+            unsafe { arguments.call(address as *const c_void) }
+        });
+        thread.check_pending()?;
+        // SAFETY: a function that has not thrown returns a handle for a reference.
+        Ok(unsafe { slot_from_c(result, returned.bits(is_floating(result))) })
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_mangled_as_the_specification_says() {
+        assert_eq!(super::mangle("a_b/C$é[Lx;"), "a_1b_C_00024_000e9_3Lx_2");
+    }
+}

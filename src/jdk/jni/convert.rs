@@ -1,0 +1,135 @@
+//! The words that JNI functions take and return, as Rust types.
+
+use std::ffi::{CStr, c_char};
+
+use super::env::Handle;
+use crate::classfile::decode_modified_utf8;
+use crate::heap::Ref;
+use crate::layout::Scalar;
+use crate::runtime::{Class, Field, Method, Result, Slot, Thread};
+
+/// Makes the address of a JNI function of `|thread, name: Type, ...| Ok(result)`. The parameters are those after the
+/// `JNIEnv`, and may stop early. Each is [`FromC`], and the result is [`ToC`].
+macro_rules! function {
+    (|$thread:tt $(, $name:tt: $type:ty)* $(,)?| $body:expr) => {{
+        unsafe extern "C" fn function(_: usize, a: u64, b: u64, c: u64, d: u64) -> $crate::platform::foreign::Returned {
+            $crate::jdk::jni::env::Env::call_in(&mut |thread| {
+                let mut _words = [a, b, c, d].into_iter();
+                // SAFETY: the JNI specification makes the caller pass a word of this type.
+                $(let $name: $type = unsafe { $crate::jdk::jni::convert::FromC::from_c(thread, _words.next().unwrap_or_default()) }?;)*
+                $crate::jdk::jni::convert::apply(thread, |$thread| $body)
+            })
+        }
+        function as *const () as usize
+    }};
+}
+pub(super) use function;
+
+pub fn apply<R: ToC>(thread: &'static Thread, body: impl FnOnce(&'static Thread) -> Result<R>) -> Result<u64> {
+    Ok(body(thread)?.to_c(thread))
+}
+
+pub trait FromC: Sized {
+    /// # Safety
+    /// `word` is what JNI passes for this type.
+    unsafe fn from_c(thread: &'static Thread, word: u64) -> Result<Self>;
+}
+
+pub trait ToC {
+    fn to_c(self, thread: &Thread) -> u64;
+}
+
+macro_rules! from_c {
+    ($($type:ty: |$thread:tt, $word:ident| $value:expr;)*) => {$(
+        impl FromC for $type {
+            #[allow(unused_unsafe)]
+            unsafe fn from_c($thread: &'static Thread, $word: u64) -> Result<$type> {
+                // SAFETY: the caller's promise about the word.
+                Ok(unsafe { $value })
+            }
+        }
+    )*};
+}
+
+/// The UTF-16 of a C string in modified UTF-8.
+pub struct Text(pub Vec<u16>);
+
+from_c! {
+    u64: |_, word| word;
+    i32: |_, word| word as i32;
+    *mut u8: |_, word| word as *mut u8;
+    Handle: |_, word| Handle::from_word(word);
+    Option<Ref>: |_, word| Handle::from_word(word).get();
+    Ref: |thread, word| thread.non_null(Handle::from_word(word).get())?;
+    &'static Class: |thread, word| Class::from_mirror(Ref::from_c(thread, word)?);
+    &'static Method: |_, word| &*(word as *const Method);
+    &'static Field: |_, word| &*(word as *const Field);
+    Option<Text>: |_, word| (word != 0).then(|| decode(CStr::from_ptr(word as *const c_char).to_bytes()));
+    Option<String>: |thread, word| Option::<Text>::from_c(thread, word)?.map(|text| String::from_utf16_lossy(&text.0));
+    String: |thread, word| Option::<String>::from_c(thread, word)?.unwrap_or_default();
+}
+
+/// Libraries also pass plain UTF-8, and now and then bytes that are neither.
+fn decode(bytes: &[u8]) -> Text {
+    Text(decode_modified_utf8(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes).encode_utf16().collect()))
+}
+
+pub fn encode_modified_utf8(units: &[u16]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(units.len());
+    for &unit in units {
+        let tail = |shift: u32| 0x80 | (unit >> shift) as u8 & 0x3F;
+        match unit {
+            0x01..0x80 => bytes.push(unit as u8),
+            0 | 0x80..0x800 => bytes.extend([0xC0 | (unit >> 6) as u8, tail(0)]),
+            _ => bytes.extend([0xE0 | (unit >> 12) as u8, tail(6), tail(0)]),
+        }
+    }
+    bytes
+}
+
+macro_rules! to_c {
+    ($($type:ty: |$thread:tt, $value:tt| $word:expr;)*) => {$(
+        impl ToC for $type {
+            fn to_c(self, $thread: &Thread) -> u64 {
+                let $value = self;
+                $word
+            }
+        }
+    )*};
+}
+
+to_c! {
+    (): |_, ()| 0;
+    bool: |_, truth| truth.into();
+    i32: |_, number| number.slot();
+    u64: |_, word| word;
+    Handle: |_, handle| handle.word();
+    Ref: |thread, object| Handle::local(thread, Some(object)).word();
+    // Mirrors never move, so they need no keeping.
+    &'static Class: |_, class| class.mirror().slot();
+    &'static Method: |_, method| std::ptr::from_ref(method) as u64;
+    &'static Field: |_, field| std::ptr::from_ref(field) as u64;
+}
+
+impl<T: ToC> ToC for Option<T> {
+    fn to_c(self, thread: &Thread) -> u64 {
+        self.map_or(0, |value| value.to_c(thread))
+    }
+}
+
+/// The slot for a Java value that C has passed.
+///
+/// # Safety
+/// For a reference, `word` is a handle.
+pub unsafe fn slot_from_c(scalar: Scalar, word: u64) -> u64 {
+    match scalar {
+        // SAFETY: the caller's promise.
+        Scalar::Ref => unsafe { Handle::from_word(word) }.get().slot(),
+        Scalar::Boolean => (word as u8 != 0).slot(),
+        _ => scalar.narrow(word),
+    }
+}
+
+pub fn slot_to_c(thread: &Thread, scalar: Scalar, slot: u64) -> u64 {
+    if scalar == Scalar::Ref { Option::<Ref>::from_slot(slot).to_c(thread) } else { slot }
+}

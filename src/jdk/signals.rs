@@ -1,0 +1,58 @@
+//! Delivers signals to their Java handlers, and answers SIGQUIT with a dump of all threads.
+
+use std::io::{self, Write};
+
+use super::natives::{names, native};
+use super::{thread_states, threads};
+use crate::platform::signals::{self, Action};
+use crate::runtime::{Method, Native, Result, Thread};
+use crate::slots;
+
+/// By the numbers that `Signal.handle0` gives them.
+const ACTIONS: [Action; 3] = [Action::Default, Action::Ignore, Action::Queue];
+
+pub fn natives(method: &'static Method) -> Option<Native> {
+    Some(match names(method) {
+        ("jdk/internal/misc/Signal", "findSignal0") => {
+            native!(|_, name: String| Ok(signals::number(&name).unwrap_or(-1)))
+        }
+        ("jdk/internal/misc/Signal", "handle0") => native!(|_, signal: i32, action: i64| {
+            let action = ACTIONS.get(action as usize).filter(|_| signal != signals::QUIT);
+            let former = action.and_then(|&action| signals::set_action(signal, action));
+            Ok(ACTIONS.iter().position(|&action| Some(action) == former).map_or(-1, |number| number as i64))
+        }),
+        ("jdk/internal/misc/Signal", "raise0") => native!(|_, signal: i32| {
+            signals::raise(signal);
+            Ok(())
+        }),
+        _ => return None,
+    })
+}
+
+pub fn prepare() {
+    signals::absorb_write_failures();
+    signals::set_action(signals::QUIT, Action::Queue);
+}
+
+/// The thread joins the VM only while it delivers a signal, so that start-up need not wait for it.
+pub fn dispatch_forever() -> ! {
+    loop {
+        let signal = signals::next();
+        let Some(group) = threads::main_group() else { continue };
+        if let Ok(thread) = Thread::attach() {
+            let adopted = threads::adopt(thread, group, Some("Signal Dispatcher"), true);
+            threads::retire(thread, adopted.and_then(|()| deliver(thread, signal)));
+            thread.detach();
+        }
+    }
+}
+
+fn deliver(thread: &'static Thread, signal: i32) -> Result<()> {
+    if signal == signals::QUIT {
+        let dump = thread_states::dump(thread);
+        // With nobody reading, there is nobody to tell.
+        let _ = thread.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        return Ok(());
+    }
+    thread.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &slots![signal]).map(drop)
+}

@@ -1,0 +1,75 @@
+//! What the library asks about the VM and the machine: time, memory, properties, and which features there are.
+
+use std::sync::LazyLock;
+
+use super::boot::jdk;
+use super::launch;
+use super::natives::{constant, names, native, string_array};
+use crate::heap::{self, Ref};
+use crate::platform::clock::Clock;
+use crate::runtime::{Method, Native, Result};
+use crate::slots;
+
+/// Within the limits of the process's control group.
+pub static PROCESSORS: LazyLock<i32> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as i32));
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+pub fn natives(method: &'static Method) -> Option<Native> {
+    Some(match names(method) {
+        ("java/lang/System", "currentTimeMillis") => native!(|_| Ok(Clock::WALL.nanos() / 1_000_000)),
+        ("java/lang/System", "nanoTime") | ("jdk/internal/perf/Perf", "highResCounter") => {
+            native!(|_| Ok(Clock::MONOTONIC.nanos()))
+        }
+        ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => native!(|_, seconds: i64| {
+            let nanos = seconds.checked_mul(NANOS_PER_SECOND).and_then(|then| Clock::WALL.nanos().checked_sub(then));
+            Ok(nanos.unwrap_or(-1))
+        }),
+
+        ("java/lang/Runtime", "availableProcessors") => constant(*PROCESSORS),
+        ("java/lang/Runtime", "maxMemory") => constant(heap::statistics().max_bytes as i64),
+        ("java/lang/Runtime", "totalMemory") => native!(|_| Ok(heap::statistics().committed_bytes as i64)),
+        ("java/lang/Runtime", "freeMemory") => native!(|_| {
+            let heap = heap::statistics();
+            Ok((heap.committed_bytes - heap.used_bytes) as i64)
+        }),
+        ("java/lang/Runtime", "gc") => native!(|thread| {
+            thread.mutator().collect();
+            Ok(())
+        }),
+        ("java/lang/Shutdown", "beforeHalt") => constant(()),
+        ("java/lang/Shutdown", "halt0") => native!(|_, status: i32| halt(status)),
+
+        ("jdk/internal/util/SystemProps$Raw", "vmProperties") => {
+            native!(|thread| string_array(thread, jdk().properties()))
+        }
+        ("jdk/internal/misc/VM", "getRuntimeArguments") | ("sun/management/VMManagementImpl", "getVmArguments0") => {
+            native!(|thread| string_array(thread, &jdk().launch.vm_arguments))
+        }
+        ("jdk/internal/misc/VM", "initialize") => constant(()),
+        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => constant(jdk().launch.enable_preview),
+        ("jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport", _) => constant(false),
+        ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => constant(-1),
+        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native!(|_| Ok("")),
+        ("jdk/internal/vm/VMSupport", "getVMTemporaryDirectory") => native!(|_| Ok("/tmp")),
+        // There is no archive of shared classes, and to each question about one, zero says so.
+        ("jdk/internal/misc/CDS", name) if !name.starts_with("dump") => constant(0),
+
+        // No other process reads the library's counters, so they may live in the heap.
+        ("jdk/internal/perf/Perf", "createLong") => native!(|thread| {
+            thread.call_static("java/nio/ByteBuffer", "allocate", "(I)Ljava/nio/ByteBuffer;", &slots![8])
+        }),
+        ("jdk/internal/perf/Perf", "createByteArray") => {
+            native!(|thread, _: u64, _: u64, _: i32, _: i32, bytes: Ref| {
+                thread.call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", &slots![bytes])
+            })
+        }
+        ("jdk/internal/perf/Perf", "highResFrequency") => constant(NANOS_PER_SECOND),
+        _ => return None,
+    })
+}
+
+fn halt(status: i32) -> Result<()> {
+    launch::exit(status)
+}

@@ -1,0 +1,147 @@
+//! Looking at other threads: their stacks, and whom they wait for.
+
+use std::fmt::Write;
+use std::ops::ControlFlow;
+
+use super::natives::{names, native};
+use super::threads::{self, HOLDER, NAME};
+use super::traces::{self, Location};
+use crate::heap::Ref;
+use crate::runtime::{HasClass, KnownField, Method, Native, Result, Slot, Status, Thread, monitor, strings};
+use crate::slots;
+
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+static ID: KnownField = KnownField::new("java/lang/Thread", "tid");
+static PARK_BLOCKER: KnownField = KnownField::new("java/lang/Thread", "parkBlocker");
+static STATUS: KnownField = KnownField::new("java/lang/Thread$FieldHolder", "threadStatus");
+static EXCLUSIVE_OWNER: KnownField = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+
+/// A thread at one moment. The observer keeps its references until its native method returns.
+pub struct State {
+    pub object: Ref,
+    pub status: i32,
+    pub trace: Vec<Location>,
+    /// What it is blocked on, waits on or is parked for.
+    pub lock: Option<Ref>,
+    pub lock_owner: Option<Ref>,
+}
+
+pub fn id(object: Ref) -> i64 {
+    ID.get(object)
+}
+
+impl State {
+    /// The live threads that pass a test.
+    pub fn of_all(observer: &'static Thread, test: impl Fn(Ref) -> bool) -> Vec<State> {
+        observer.mutator().stop_the_world(|| {
+            let all = Thread::all();
+            let object_of =
+                |thread: &Thread| thread.object.get().filter(|&object| threads::record_of(object).is_some());
+            let owner_of_monitor = |lock| object_of(all.iter().find(|thread| monitor::is_held_by(thread, lock))?);
+            let owner_of_synchronizer = |lock: Ref| {
+                lock.class().ancestry().any(|class| class.name == SYNCHRONIZER).then(|| EXCLUSIVE_OWNER.get(lock))?
+            };
+            let state = |thread: &&Thread| {
+                let object = observer.keep(object_of(thread).filter(|&object| test(object))?);
+                let (lock, lock_owner) = match (thread.awaited_monitor.get(), PARK_BLOCKER.get(object)) {
+                    (Some(lock), _) => (Some(lock), owner_of_monitor(lock)),
+                    (None, blocker) => (blocker, Option::and_then(blocker, owner_of_synchronizer)),
+                };
+                let [lock, lock_owner] = [lock, lock_owner].map(|object| object.map(|object| observer.keep(object)));
+                let trace = traces::visible(thread, |_| false).into_vec();
+                Some(State { object, status: STATUS.get(HOLDER.get(object)), trace, lock, lock_owner })
+            };
+            let mut states: Vec<State> = all.iter().filter_map(state).collect();
+            states.sort_by_key(|state| id(state.object));
+            states
+        })
+    }
+
+    pub fn of_platform_threads(observer: &'static Thread) -> Vec<State> {
+        State::of_all(observer, |object| !threads::is_virtual(object))
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.status == Status::Blocked as i32
+    }
+
+    /// A `StackTraceElement[]` of the innermost frames, ready to be printed.
+    pub fn elements(&self, thread: &'static Thread, depth: usize) -> Result<Ref> {
+        let elements = traces::elements(thread, &self.trace[..depth.min(self.trace.len())])?;
+        let descriptor = "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;";
+        thread.call_static("java/lang/StackTraceElement", "of", descriptor, &slots![elements]).map(Ref::from_slot)
+    }
+}
+
+pub fn natives(method: &'static Method) -> Option<Native> {
+    Some(match names(method) {
+        ("java/lang/Thread" | "sun/management/ThreadImpl", "getThreads") => {
+            native!(|thread| thread_array(thread, &State::of_platform_threads(thread)))
+        }
+        ("java/lang/Thread", "getStackTrace0") => native!(|thread, this: Ref| {
+            let state = State::of_all(thread, |object| object == this).pop();
+            state.map(|state| traces::elements(thread, &state.trace)).transpose()
+        }),
+        ("java/lang/Thread", "dumpThreads") => native!(|thread, objects: Ref| {
+            let states = State::of_platform_threads(thread);
+            let row = thread.initialized_class("java/lang/StackTraceElement")?.array_class(thread)?;
+            thread.collect_array(row, 0..objects.length() as i32, |index| {
+                let object = thread.get_element(objects, index)?;
+                let state = states.iter().find(|state| state.object.slot() == object);
+                state.map(|state| state.elements(thread, usize::MAX)).transpose()
+            })
+        }),
+        ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native!(|thread| {
+            wait_out_scoped_accesses(thread);
+            Ok(())
+        }),
+        _ => return None,
+    })
+}
+
+pub fn thread_array(thread: &'static Thread, states: &[State]) -> Result<Ref> {
+    thread.collect_array(thread.initialized_class("java/lang/Thread")?, states.iter(), |state| Ok(Some(state.object)))
+}
+
+/// A shared arena has been marked closed. Its memory may go once each thread has been seen outside all accesses.
+fn wait_out_scoped_accesses(thread: &'static Thread) {
+    let is_accessing = |other: &&Thread| {
+        let mut found = false;
+        other.walk(|frame| {
+            found |= frame.method().has_vm_annotation("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;");
+            ControlFlow::Continue(())
+        });
+        found
+    };
+    let mut unseen = Thread::all();
+    while !unseen.is_empty() {
+        thread.mutator().stop_the_world(|| unseen.retain(|other| other.object.get().is_some() && is_accessing(other)));
+        thread.blocking(std::thread::yield_now);
+    }
+}
+
+/// What SIGQUIT prints.
+pub fn dump(observer: &'static Thread) -> String {
+    let name = |object| strings::text(NAME.get(object));
+    let mut text = String::from("Full thread dump byval:\n");
+    for state in State::of_all(observer, |_| true) {
+        let daemon = if threads::is_daemon(state.object) { " daemon" } else { "" };
+        let activity = match state.status {
+            _ if state.is_blocked() => "BLOCKED",
+            status if status == Status::Runnable as i32 => "RUNNABLE",
+            status if status == Status::Waiting as i32 || status == Status::Parked as i32 => "WAITING",
+            _ => "TIMED_WAITING",
+        };
+        let _ = write!(
+            text,
+            "\n\"{}\" #{}{daemon}\n   java.lang.Thread.State: {activity}",
+            name(state.object),
+            id(state.object)
+        );
+        text.extend(state.lock.map(|lock| format!(" on a {}", lock.class())));
+        text.extend(state.lock_owner.map(|owner| format!(" owned by \"{}\"", name(owner))));
+        text.extend(state.trace.iter().map(|location| format!("\n\tat {location}")));
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,199 @@
+//! Stack traces, and the other questions that the library asks about its callers.
+
+use std::fmt;
+use std::ops::ControlFlow::{Break, Continue};
+
+use smallvec::SmallVec;
+
+use super::natives::{Outcome, names, native};
+use super::{modules, null_message};
+use crate::heap::Ref;
+use crate::layout::Scalar;
+use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Slot, Thread, strings};
+
+/// The innermost frames that an exception records.
+const MAX_DEPTH: usize = 1024;
+
+const ELEMENT: &str = "java/lang/StackTraceElement";
+static BACKTRACE: KnownField = KnownField::new("java/lang/Throwable", "backtrace");
+static DEPTH: KnownField = KnownField::new("java/lang/Throwable", "depth");
+static LOADER_NAME: KnownField = KnownField::new("java/lang/ClassLoader", "name");
+
+/// A place in a method, in one word, so that a `long[]` can hold a whole trace:
+///
+/// ```text
+/// | called a hidden method: 1 | address of the method: 47 | bytecode offset: 16 |
+/// ```
+#[derive(Clone, Copy)]
+pub struct Location(u64);
+
+impl Location {
+    const CALLED_HIDDEN: u64 = 1 << 63;
+
+    pub fn of(frame: JavaFrame) -> Location {
+        Location((std::ptr::from_ref(frame.method()) as u64) << 16 | u64::from(frame.bytecode_pc().unwrap_or(0)))
+    }
+
+    pub fn method(self) -> &'static Method {
+        // SAFETY: a location is made by `of`, and then kept only in private fields that Java code never writes.
+        unsafe { &*(((self.0 & !Location::CALLED_HIDDEN) >> 16) as *const Method) }
+    }
+
+    pub fn bytecode_pc(self) -> u16 {
+        self.0 as u16
+    }
+
+    fn file_name(self) -> Option<&'static str> {
+        self.method().class().file()?.source_file()
+    }
+
+    fn line(self) -> Option<u16> {
+        let pool = &self.method().class().file()?.pool;
+        self.method().info()?.code.as_ref()?.line_at(pool, self.bytecode_pc().into())
+    }
+
+    /// Fills in a `StackTraceElement`.
+    pub fn describe_in(self, thread: &'static Thread, element: Ref) -> Result<()> {
+        static FIELDS: [KnownField; 8] = [
+            KnownField::new(ELEMENT, "declaringClassObject"),
+            KnownField::new(ELEMENT, "classLoaderName"),
+            KnownField::new(ELEMENT, "lineNumber"),
+            KnownField::new(ELEMENT, "declaringClass"),
+            KnownField::new(ELEMENT, "methodName"),
+            KnownField::new(ELEMENT, "fileName"),
+            KnownField::new(ELEMENT, "moduleName"),
+            KnownField::new(ELEMENT, "moduleVersion"),
+        ];
+        let [mirror, loader_name, line, text_fields @ ..] = &FIELDS;
+        let (method, class) = (self.method(), self.method().class());
+        mirror.set(element, class.mirror());
+        loader_name.set(element, class.loader.object().and_then(|loader| LOADER_NAME.get::<Option<Ref>>(loader)));
+        line.set(element, if method.is_native() { -2 } else { self.line().map_or(-1, i32::from) });
+        let (module_name, version) =
+            (class.module().and_then(modules::name), class.module().and_then(modules::version));
+        let class_name = class.to_string();
+        let texts =
+            [Some(&*class_name), Some(method.name), self.file_name(), module_name.as_deref(), version.as_deref()];
+        for (field, text) in text_fields.iter().zip(texts) {
+            // Programs compare these with `==`, as they can on HotSpot.
+            field.set(element, Option::<Ref>::from_slot(text.give(thread)?).map(strings::intern));
+        }
+        Ok(())
+    }
+}
+
+impl Slot for Location {
+    fn from_slot(slot: u64) -> Location {
+        Location(slot)
+    }
+
+    fn slot(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.method().class(), self.method().name)?;
+        match (self.file_name(), self.line()) {
+            _ if self.method().is_native() => f.write_str("(Native Method)"),
+            (Some(file), Some(line)) => write!(f, "({file}:{line})"),
+            (file, _) => write!(f, "({})", file.unwrap_or("Unknown Source")),
+        }
+    }
+}
+
+pub fn natives(method: &'static Method) -> Option<Native> {
+    Some(match names(method) {
+        ("java/lang/Throwable", "fillInStackTrace") => native!(|thread, this: Ref| fill_in(thread, this)),
+        (ELEMENT, "initStackTraceElements") => native!(|thread, elements: Ref, backtrace: Ref| {
+            (0..).zip(backtrace.elements()).try_for_each(|(index, &word)| {
+                Location(word).describe_in(thread, Ref::from_slot(thread.get_element(elements, index)?))
+            })
+        }),
+        ("java/lang/NullPointerException", "getExtendedNPEMessage") => native!(|_, this: Ref| {
+            let top = recorded(this).next().filter(|top| top.0 & Location::CALLED_HIDDEN == 0);
+            Ok(top.and_then(|top| {
+                null_message::describe(top.method().class().file()?, top.method().info()?, top.bytecode_pc().into())
+            }))
+        }),
+        ("jdk/internal/reflect/Reflection", "getCallerClass") => native!(|thread| {
+            // The first two are this method and the one that asks.
+            let mut position = 0;
+            Ok(innermost_class(thread, |method| {
+                position += 1;
+                position > 2 && !is_reflection(method)
+            }))
+        }),
+        ("jdk/internal/misc/VM", "latestUserDefinedLoader0") => native!(|thread| {
+            let is_users = |loader: Ref| !loader.class().name.ends_with("ClassLoaders$PlatformClassLoader");
+            Ok(innermost_class(thread, |method| method.class().loader.object().is_some_and(is_users))
+                .map(|class| class.loader))
+        }),
+        _ => return None,
+    })
+}
+
+/// The class of the innermost declared method that passes a test.
+pub fn innermost_class(thread: &Thread, mut test: impl FnMut(&'static Method) -> bool) -> Option<&'static Class> {
+    let mut found = None;
+    thread.walk(|frame| {
+        found = (frame.method().info().is_some() && test(frame.method())).then(|| frame.method().class());
+        if found.is_some() { Break(()) } else { Continue(()) }
+    });
+    found
+}
+
+/// Whether a method only passes a call on, and so is nobody's caller.
+fn is_reflection(method: &'static Method) -> bool {
+    method.class().loader.is_boot()
+        && (names(method) == ("java/lang/reflect/Method", "invoke")
+            || method.class().ancestry().any(|class| class.name == "jdk/internal/reflect/MethodAccessorImpl")
+            || method.has_vm_annotation("Ljava/lang/invoke/LambdaForm$Compiled;"))
+}
+
+/// The frames that a trace shows, after those at the top that `skips` accepts.
+pub fn visible(thread: &Thread, mut skips: impl FnMut(&'static Method) -> bool) -> SmallVec<[Location; 32]> {
+    let mut trace = SmallVec::new();
+    let mut called_hidden = 0;
+    thread.walk(|frame| {
+        if frame.body.is_hidden {
+            called_hidden = Location::CALLED_HIDDEN;
+        } else if trace.is_empty() && skips(frame.method()) {
+            called_hidden = 0;
+        } else {
+            trace.push(Location(Location::of(frame).0 | std::mem::take(&mut called_hidden)));
+        }
+        if trace.len() < MAX_DEPTH { Continue(()) } else { Break(()) }
+    });
+    trace
+}
+
+fn fill_in(thread: &'static Thread, throwable: Ref) -> Result<Ref> {
+    let trace = visible(thread, |method| {
+        matches!(method.name, "fillInStackTrace" | "<init>") && throwable.class().is_subtype_of(method.class())
+    });
+    let backtrace = thread.new_primitive_array(Scalar::Long, trace.len() as i32)?;
+    backtrace.elements_mut::<u64>().iter_mut().zip(&trace).for_each(|(word, location)| *word = location.0);
+    BACKTRACE.set(throwable, backtrace);
+    DEPTH.set(throwable, trace.len() as i32);
+    Ok(throwable)
+}
+
+fn recorded(throwable: Ref) -> impl Iterator<Item = Location> {
+    BACKTRACE.get::<Option<Ref>>(throwable).into_iter().flat_map(Ref::elements).map(|&word| Location(word))
+}
+
+/// An exception with its trace, without running Java code.
+pub fn describe(throwable: Ref) -> String {
+    recorded(throwable).fold(Thread::describe(throwable), |text, location| format!("{text}\n\tat {location}"))
+}
+
+/// A `StackTraceElement[]`.
+pub fn elements(thread: &'static Thread, trace: &[Location]) -> Result<Ref> {
+    let class = thread.initialized_class(ELEMENT)?;
+    thread.collect_array(class, trace.iter(), |location| {
+        let element = thread.allocate(class)?;
+        location.describe_in(thread, element).map(|()| Some(element))
+    })
+}

@@ -1,0 +1,211 @@
+//! byval as a stand-in for `java`: its forms, its options, signals, and what it says to bad input.
+
+#[expect(dead_code, reason = "each test crate uses a part of it")]
+mod support;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use support::{Outcome, Program, byval, run};
+use tempfile::TempDir;
+
+/// A folder of files in which commands run.
+struct Project(TempDir);
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        for (name, text) in files {
+            let path = project.0.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        project
+    }
+
+    /// A project with `Main.java`, compiled into `classes`.
+    fn compiled(source: &str) -> Project {
+        let project = Project::new(&[("Main.java", source)]);
+        project.prints("compile -d classes Main.java", "");
+        project
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = byval();
+        command.current_dir(&self.0).args(line.split_whitespace());
+        command
+    }
+
+    fn jdk_tool(&self, tool: &str, line: &str) {
+        let tool = byval::jdk::locate().unwrap().join("bin").join(tool);
+        expect_output(run(Command::new(tool).current_dir(&self.0).args(line.split_whitespace())), "");
+    }
+
+    #[track_caller]
+    fn prints(&self, line: &str, expected: &str) {
+        expect_output(run(&mut self.command(line)), expected);
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, status: i32, message: &str) {
+        let outcome = run(&mut self.command(line));
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(status), ""), "{line}: {outcome:?}");
+        assert!(outcome.stderr.contains(message) && !outcome.stderr.contains("panicked"), "{line}: {outcome:?}");
+    }
+}
+
+#[track_caller]
+fn expect_output(outcome: Outcome, expected: &str) {
+    assert_eq!((outcome.status, outcome.stdout.trim_end()), (Some(0), expected), "{}", outcome.stderr);
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let project = Project::new(&[]);
+    project.fails("", 2, "Usage");
+    project.fails("run", 2, "nothing to run");
+    project.fails("run --fast Main", 2, "unknown option --fast");
+    project.fails("-Xmxlots Main", 2, "-Xmxlots needs a size");
+    project.fails("-Xmx900g Main", 2, "maximum heap size");
+    project.fails("-javaagent:a.jar Main", 2, "agents are not supported");
+    project.fails("@absent Main", 2, "absent");
+    project.fails("compile", 2, "Usage");
+}
+
+#[test]
+fn bad_input_gets_one_message_and_exits_with_1() {
+    let project = Project::compiled("class Main {} class Cut { void main() {} }");
+    let cut = project.0.path().join("classes/Cut.class");
+    fs::write(&cut, &fs::read(&cut).unwrap()[..50]).unwrap();
+    fs::write(project.0.path().join("Wrong.java"), "class Wrong {\n int x = \"\"; }").unwrap();
+    project.fails("run Absent.java", 1, "Absent.java");
+    project.fails("run Wrong.java", 1, "Wrong.java:2: error:");
+    project.fails("-cp classes Absent", 1, "Could not find or load main class Absent");
+    project.fails("-cp classes Main", 1, "Main method not found in class Main");
+    project.fails("-cp classes Cut", 1, "Truncated class file");
+    project.fails("-jar absent.jar", 1, "absent.jar");
+    project.fails("-jar Main.java", 1, "Main.java");
+    project.fails("-m absent", 1, "Module absent not found");
+}
+
+#[test]
+fn the_exit_status_is_the_programs() {
+    let project = Project::compiled(
+        "void main(String[] args) {
+             assert args.length == 2 : \"two words\";
+             System.exit(Integer.parseInt(args[0]));
+         }",
+    );
+    project.fails("-cp classes Main 42", 42, "");
+    project.fails("-cp classes Main x", 1, "Exception in thread \"main\" java.lang.NumberFormatException");
+    project.fails("-cp classes -ea Main 0", 1, "AssertionError: two words\n\tat Main.main(Main.java:2)");
+    project.fails("-cp classes -ea:... Main 0", 1, "AssertionError");
+    project.prints("-cp classes -ea -da:Main Main 0", "");
+}
+
+#[test]
+fn options_come_from_files_and_the_environment() {
+    let project = Project::compiled(
+        "void main(String[] args) { IO.println(System.getProperty(\"word\") + Arrays.toString(args)); }",
+    );
+    fs::write(project.0.path().join("options"), "-cp classes # where\n-Dword='a b' Main one").unwrap();
+    project.prints("@options @two", "a b[one, @two]");
+    for variable in ["JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS"] {
+        expect_output(run(project.command("Main").env("CLASSPATH", "classes").env(variable, "-Dword=c")), "c[]");
+    }
+    let tuned = run(&mut project.command("-XX:+UseG1GC -Xshare:off -cp classes Main"));
+    assert_eq!(tuned.stderr, "warning: ignoring -XX:+UseG1GC -Xshare:off, which byval has no use for\n");
+    expect_output(tuned, "null[]");
+}
+
+#[test]
+fn statistics_are_written_at_exit() {
+    let project = Project::compiled("void main() { IO.println(new byte[5_000_000].length); System.gc(); }");
+    project.prints("run --stats=stats.json -cp classes Main", "5000000");
+    let stats: serde_json::Value =
+        serde_json::from_slice(&fs::read(project.0.path().join("stats.json")).unwrap()).unwrap();
+    assert!(stats["allocated_bytes"].as_u64() > Some(5_000_000) && stats["gc_count"].as_u64() > Some(0), "{stats}");
+    assert!(stats["compiled_methods"].is_u64() && stats["deoptimizations"].is_u64(), "{stats}");
+}
+
+#[test]
+fn jars_modules_and_wildcards() {
+    let project = Project::new(&[
+        ("module-info.java", "module app {}"),
+        ("app/Main.java", "package app; class Main { static void main() { IO.println(lib.Name.of(Main.class)); } }"),
+        (
+            "lib/Name.java",
+            "package lib; public class Name { public static String of(Class<?> c) { return c.getModule().getName(); } }",
+        ),
+        ("manifest", "Main-Class: app.Main\nClass-Path: lib.jar\n"),
+    ]);
+    project.jdk_tool("javac", "-d mods/app module-info.java app/Main.java lib/Name.java");
+    project.jdk_tool("jar", "cfm app.jar manifest -C mods/app app");
+    project.jdk_tool("jar", "cf lib.jar -C mods/app lib");
+    project.prints("-jar app.jar", "null");
+    project.prints("-cp * app.Main", "null");
+    project.prints("-p mods -m app/app.Main", "app");
+}
+
+#[test]
+fn modules_are_closed_until_opened() {
+    let project = Project::compiled(
+        "void main() throws Exception { IO.println(String.class.getDeclaredField(\"hash\").trySetAccessible()); }",
+    );
+    project.prints("-cp classes Main", "false");
+    project.prints("--add-opens java.base/java.lang=ALL-UNNAMED -cp classes Main", "true");
+}
+
+#[test]
+fn a_child_jvm_is_byval() {
+    let project = Project::compiled(
+        "void main(String[] args) throws Exception {
+             if (args.length == 0) {
+                 String line = System.getProperty(\"java.home\") + \"/bin/java -cp classes Main child\";
+                 new ProcessBuilder(\"sh\", \"-c\", line).inheritIO().start().waitFor();
+             } else {
+                 IO.println(System.getProperty(\"java.vm.name\"));
+             }
+         }",
+    );
+    project.prints("-cp classes Main", "byval");
+    project.fails("-version", 0, "byval");
+}
+
+#[test]
+fn signals_run_hooks_and_dump_threads() {
+    let project = Project::compiled(
+        "void main() throws Exception {
+             Runtime.getRuntime().addShutdownHook(new Thread(() -> IO.println(\"hook\")));
+             IO.println(\"ready\");
+             Thread.sleep(300_000);
+         }",
+    );
+    let mut child = project.command("-cp classes Main").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let send = |signal: &str| {
+        expect_output(run(Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id()))), "")
+    };
+    assert_eq!(lines.next().unwrap(), "ready");
+    send("QUIT");
+    assert!(lines.any(|line| line.contains("at Main.main(Main.java:")));
+    send("TERM");
+    assert!(lines.any(|line| line == "hook"));
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+}
+
+#[test]
+fn a_library_brings_its_own_jni_code() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (program, library) = (&Program::all_in("tests/jni")[0], scratch.path().join("libcalls.so"));
+    let include = byval::jdk::locate().unwrap().join("include");
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror", "-I"])
+        .arg(&include)
+        .arg("-I")
+        .arg(include.join("linux"));
+    expect_output(run(cc.arg(program.path.with_file_name(Path::new("calls.c"))).arg("-o").arg(&library)), "");
+    program.judge(&run(byval().arg("run").arg(&program.path).arg(&library))).unwrap();
+}
