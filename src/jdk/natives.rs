@@ -2,8 +2,8 @@
 //! asked once for each native method of a boot class, at its first call. What no table knows is looked for in C.
 
 use super::{
-    assertions, class_loading, management, modules, objects, references, signals, stack_walker, system, thread_states,
-    threads, traces,
+    assertions, class_loading, invoke, management, modules, objects, references, reflection, signals, stack_walker,
+    system, thread_states, threads, traces, unsafe_memory, unsafe_runtime,
 };
 use crate::heap::Ref;
 use crate::runtime::{Class, Loader, Method, Native, Result, Slot, Slots, Thread, known, strings};
@@ -21,6 +21,10 @@ const TABLES: &[fn(&'static Method) -> Option<Native>] = &[
     signals::natives,
     assertions::natives,
     management::natives,
+    unsafe_memory::natives,
+    unsafe_runtime::natives,
+    reflection::natives,
+    invoke::natives,
 ];
 
 pub fn find(method: &'static Method) -> Option<Native> {

@@ -86,7 +86,7 @@ impl Class {
         if let Resolved::Failed(error) = resolved { Err(thread.throw_object(error.get())) } else { Ok(resolved) }
     }
 
-    fn misused(&self, thread: &'static Thread, index: PoolIndex) -> Thrown {
+    pub(super) fn misused(&self, thread: &'static Thread, index: PoolIndex) -> Thrown {
         thread.throw(Fault::ClassFormat, format!("{self}: constant {index} is of the wrong kind"))
     }
 

@@ -36,6 +36,7 @@ pub mod strings;
 mod thread;
 mod variable;
 mod vm;
+pub mod wrappers;
 
 pub use array::{check_index, copy_array};
 pub use body::{Body, CallLink, CallState, FieldLink};

@@ -1,0 +1,65 @@
+//! `Method.invoke` and `Constructor.newInstance`, where the library does not use method handles for them.
+
+use super::arrays::{convert, mismatch};
+use super::method_of;
+use crate::heap::Ref;
+use crate::jdk::natives::native;
+use crate::jdk::unsafe_runtime::allocate_instance;
+use crate::runtime::{Fault, HasClass, Method, Native, Result, Slot, Thread, Thrown, wrappers};
+use crate::slots;
+
+pub fn natives(names: (&str, &str)) -> Option<Native> {
+    Some(match names {
+        ("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor", "invoke0") => {
+            native!(|thread, method: Ref, receiver: Option<Ref>, arguments: Option<Ref>| {
+                invoke(thread, method_of(method), receiver, arguments)
+            })
+        }
+        ("jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor", "newInstance0") => {
+            native!(|thread, constructor: Ref, arguments: Option<Ref>| {
+                let constructor = method_of(constructor);
+                let object = allocate_instance(thread, constructor.class())?;
+                invoke(thread, constructor, Some(object), arguments).map(|_| object)
+            })
+        }
+        _ => return None,
+    })
+}
+
+fn invoke(
+    thread: &'static Thread,
+    method: &'static Method,
+    receiver: Option<Ref>,
+    arguments: Option<Ref>,
+) -> Result<Option<Ref>> {
+    let (class, types) = (method.class(), method.parsed_descriptor());
+    class.initialize(thread)?;
+    let mut slots = Vec::new();
+    if !method.is_static() {
+        let receiver = thread.keep(thread.non_null(receiver)?);
+        if !receiver.class().is_subtype_of(class) {
+            let message = format!("object of type {} is not an instance of {class}", receiver.class());
+            return Err(thread.throw(Fault::IllegalArgument, message));
+        }
+        slots.push(receiver.slot());
+    }
+    let (given, expected) = (arguments.map_or(0, Ref::length) as usize, types.parameters.len());
+    if given != expected {
+        let message = format!("wrong number of arguments: {given} expected: {expected}");
+        return Err(thread.throw(Fault::IllegalArgument, message));
+    }
+    for (index, &parameter) in (0..).zip(&types.parameters) {
+        let wanted = class.loader.load_type(thread, Some(parameter))?;
+        let argument = Option::from_slot(thread.get_element(thread.non_null(arguments)?, index)?);
+        slots.push(convert(argument.map(|object| thread.keep(object)), wanted).ok_or_else(|| mismatch(thread))?);
+    }
+    let outcome = if method.is_static() { thread.call(method, &slots) } else { thread.call_virtual(method, &slots) };
+    let result = outcome.map_err(|thrown| blame_target(thread, thrown))?;
+    types.result.map_or(Ok(None), |result_type| wrappers::wrap(thread, result_type.into(), result))
+}
+
+fn blame_target(thread: &'static Thread, thrown: Thrown) -> Thrown {
+    let cause = slots![thread.catch(thrown)];
+    let wrapper = thread.construct("java/lang/reflect/InvocationTargetException", "(Ljava/lang/Throwable;)V", &cause);
+    wrapper.map_or_else(|thrown| thrown, |wrapper| thread.throw_object(Some(wrapper)))
+}

@@ -1,0 +1,195 @@
+//! Values as `Unsafe` sees them (rule S3). Reflection, method handles, `VarHandle`s, field updaters and serialization all
+//! reach fields by offset, so this one boundary serves them all.
+//!
+//! A value has no offset, since its leaves are scattered. A field that holds one gets a *cookie* instead, and an array
+//! of values claims to be laid out like an `Object[]`. The natives for references recognize both, and box and unbox.
+
+use std::sync::atomic::{Ordering, fence};
+
+use parking_lot::{Mutex, MutexGuard, RwLock};
+
+use crate::heap::{self, HEADER_SIZE, Ref};
+use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
+use crate::runtime::{Class, Fault, Field, HasClass, Result, Thread, Variable, check_index, load_scalar, store_scalar};
+use crate::slots;
+
+/// No instance is this large, and the library keeps some offsets in an `int`.
+const FIRST_COOKIE: i64 = 1 << 30;
+
+/// The fields that have been given a cookie, in order.
+static COOKIES: RwLock<Vec<&'static Field>> = RwLock::new(Vec::new());
+
+/// What the library takes for the offset of a field, in its object or in its class's statics.
+pub fn offset_of(thread: &'static Thread, field: &'static Field) -> Result<i64> {
+    if field.is_static() {
+        field.class().link(thread)?;
+    }
+    if let Some(leaf) = field.variable().plain() {
+        return Ok(leaf.offset.into());
+    }
+    let mut cookies = COOKIES.write();
+    let index = cookies.iter().position(|&other| other == field).unwrap_or_else(|| {
+        cookies.push(field);
+        cookies.len() - 1
+    });
+    Ok(FIRST_COOKIE + index as i64)
+}
+
+/// What the library takes for the layout of an array.
+pub fn apparent_layout(array_class: &Class) -> Option<ArrayLayout> {
+    array_class.element().map(|element| ArrayLayout::of(Form::Scalar(element.scalar())))
+}
+
+#[inline]
+pub fn is_cookie(object: Ref, offset: i64) -> bool {
+    offset >= FIRST_COOKIE && !object.class().is_array()
+}
+
+/// A field or an element that holds a value. Accesses through this are atomic among themselves.
+pub struct ValuePlace {
+    thread: &'static Thread,
+    /// A frame of the calling native pins it.
+    holder: Ref,
+    /// Where the variable's offsets count from, within the holder.
+    start: usize,
+    variable: &'static Variable,
+    value: &'static ValueLayout,
+}
+
+impl ValuePlace {
+    /// `None` if the place is an ordinary one.
+    #[inline]
+    pub fn at(thread: &'static Thread, base: Option<Ref>, offset: i64) -> Result<Option<ValuePlace>> {
+        let holder = base.filter(|&holder| holder.class().holds_values() || is_cookie(holder, offset));
+        holder.map(|holder| ValuePlace::locate(thread, holder, offset)).transpose()
+    }
+
+    fn locate(thread: &'static Thread, holder: Ref, offset: i64) -> Result<ValuePlace> {
+        let found = if let Some((variable, layout)) = holder.class().elements() {
+            let apparent = ArrayLayout::of(Form::REF);
+            let index = (offset - i64::from(apparent.base)) / i64::from(apparent.stride);
+            Some((variable, layout.offset(check_index(thread, holder, index as i32)?)))
+        } else {
+            let field = COOKIES.read().get((offset - FIRST_COOKIE) as usize).copied();
+            let is_in_holder = |field: &&Field| match field.is_static() {
+                true => field.class().statics() == holder,
+                false => holder.class().is_subtype_of(field.class()),
+            };
+            field.filter(is_in_holder).map(|field| (field.variable(), 0))
+        };
+        found
+            .and_then(|(variable, start)| Some(ValuePlace { thread, holder, start, variable, value: variable.value? }))
+            .ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{} has no field at {offset}", holder.class())))
+    }
+
+    pub fn get(&self) -> Result<Ref> {
+        Ok(self.snapshot()?.0)
+    }
+
+    pub fn set(&self, new: Option<Ref>) -> Result<()> {
+        let new = self.storable(new)?;
+        match self.whole_offset() {
+            Some(offset) => self.holder.set_ref(offset, Some(new)),
+            None => self.write_leaves(&self.lock(), new),
+        }
+        fence(Ordering::SeqCst);
+        Ok(())
+    }
+
+    /// Compares by rule E1. Either way the result carries what the place held.
+    pub fn compare_exchange(&self, expected: Option<Ref>, new: Option<Ref>) -> Result<std::result::Result<Ref, Ref>> {
+        let new = self.storable(new)?;
+        // The comparison is Java code and must run without a lock, so its verdict counts only if nothing has changed.
+        loop {
+            let (current, whole) = self.snapshot()?;
+            if !self.is_same(current, expected)? {
+                return Ok(Err(current));
+            }
+            let is_replaced = match self.whole_offset() {
+                Some(offset) => self.holder.compare_exchange_ref(offset, whole, Some(new)).is_ok(),
+                None => self.replace_leaves(current, new),
+            };
+            if is_replaced {
+                return Ok(Ok(current));
+            }
+        }
+    }
+
+    fn class(&self) -> &'static Class {
+        Class::from_word(self.value.class)
+    }
+
+    fn is_same(&self, current: Ref, expected: Option<Ref>) -> Result<bool> {
+        let class = self.class();
+        let Some(expected) = expected.filter(|expected| expected.class() == class) else { return Ok(false) };
+        let same = class.resolve_method(self.thread, "byval$same", &format!("({0}{0})Z", class.descriptor()), false)?;
+        Ok(self.thread.call(same, &slots![current, expected])? != 0)
+    }
+
+    /// Where the reference is, if the variable keeps its value whole in a box of its own.
+    fn whole_offset(&self) -> Option<usize> {
+        (self.variable.form == Form::REF).then(|| self.start + self.variable.place[0].offset as usize)
+    }
+
+    /// A new box of the value, and the variable's own box if it has one.
+    fn snapshot(&self) -> Result<(Ref, Option<Ref>)> {
+        let Some(offset) = self.whole_offset() else {
+            let copy = self.thread.allocate(self.class())?;
+            let _lock = self.lock();
+            // SAFETY: `leaves` pairs leaves of one type.
+            self.leaves(copy).for_each(|(here, boxed, scalar)| unsafe {
+                store_scalar(boxed, scalar, load_scalar(here, scalar));
+            });
+            return Ok((copy, None));
+        };
+        let whole = self.holder.get_ref(offset);
+        fence(Ordering::Acquire);
+        Ok((self.copy_of(whole)?, whole))
+    }
+
+    fn copy_of(&self, original: Option<Ref>) -> Result<Ref> {
+        let copy = self.thread.allocate(self.class())?;
+        if let Some(original) = original {
+            heap::copy(original, HEADER_SIZE, copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
+        }
+        Ok(copy)
+    }
+
+    /// Checks a box that is offered, and copies it if the variable would keep it.
+    fn storable(&self, offered: Option<Ref>) -> Result<Ref> {
+        let class = self.class();
+        match offered {
+            None => Err(self.thread.throw(Fault::NullPointer, format!("a {class} cannot be null"))),
+            Some(other) if other.class() != class => Err(self.thread.throw_cast(other.class(), class)),
+            Some(_) if self.whole_offset().is_some() => self.copy_of(offered),
+            Some(object) => Ok(object),
+        }
+    }
+
+    /// It is never held across a safepoint. All who use the place have pinned it, and so agree on its address.
+    fn lock(&self) -> MutexGuard<'static, ()> {
+        static STRIPES: [Mutex<()>; 61] = [const { Mutex::new(()) }; _];
+        STRIPES[(self.holder.address() + self.start) % STRIPES.len()].lock()
+    }
+
+    /// The address of each leaf in this flat place and in a box of its class.
+    fn leaves(&self, object: Ref) -> impl Iterator<Item = (usize, usize, Scalar)> {
+        let (here, boxed) = (self.holder.address() + self.start, object.address() + HEADER_SIZE);
+        let pairs = self.variable.place.iter().zip(&self.value.leaves);
+        pairs.map(move |(mine, its)| (here + mine.offset as usize, boxed + its.offset as usize, mine.scalar))
+    }
+
+    fn write_leaves(&self, _lock: &MutexGuard<'_, ()>, new: Ref) {
+        // SAFETY: `leaves` pairs leaves of one type.
+        self.leaves(new).for_each(|(here, boxed, scalar)| unsafe {
+            store_scalar(here, scalar, load_scalar(boxed, scalar));
+        });
+    }
+
+    fn replace_leaves(&self, old: Ref, new: Ref) -> bool {
+        let lock = self.lock();
+        // SAFETY: `leaves` pairs leaves of one type.
+        let is_kept = |(here, boxed, scalar)| unsafe { load_scalar(here, scalar) == load_scalar(boxed, scalar) };
+        self.leaves(old).all(is_kept).then(|| self.write_leaves(&lock, new)).is_some()
+    }
+}

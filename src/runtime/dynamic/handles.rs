@@ -1,0 +1,173 @@
+//! Linking through `java.lang.invoke`. The library answers with a static method and an *appendix* to pass it after the
+//! site's own arguments; a forwarder does that, and boxes what the site has flat.
+
+use super::{Bootstrap, constant};
+use crate::classfile::{Constant, FieldType, FlatMarks, HandleKind, MethodDescriptor};
+use crate::code::{CallSite, PoolIndex};
+use crate::heap::{self, Ref};
+use crate::layout::Scalar;
+use crate::runtime::{
+    CallLink, Callee, Class, Fault, MemberKind, Method, Result, Slot, Thread, known, strings, wrappers,
+};
+use crate::slots;
+
+/// Calls a method of `MethodHandleNatives`, where none of those that the VM uses is overloaded.
+fn ask_library(thread: &'static Thread, name: &str, arguments: &[u64]) -> Result<Option<Ref>> {
+    let class = thread.initialized_class("java/lang/invoke/MethodHandleNatives")?;
+    let method = class.methods.iter().find(|method| method.name == name);
+    let method = method.ok_or_else(|| thread.throw(Fault::NoSuchMethod, format!("{class}.{name}")))?;
+    thread.call(method, arguments).map(Slot::from_slot)
+}
+
+fn accessible_type(thread: &'static Thread, caller: &'static Class, of: Option<FieldType<'_>>) -> Result<Ref> {
+    let class = caller.loader.load_type(thread, of)?;
+    caller.check_class_access(thread, class)?;
+    Ok(class.mirror())
+}
+
+fn method_type(thread: &'static Thread, caller: &'static Class, descriptor: &str) -> Result<Option<Ref>> {
+    let types = MethodDescriptor::parse(descriptor).map_err(|error| caller.malformed(thread, error))?;
+    let parameters = thread.collect_array(known().class, types.parameters.iter(), |&parameter| {
+        accessible_type(thread, caller, Some(parameter)).map(Some)
+    })?;
+    ask_library(thread, "findMethodHandleType", &slots![accessible_type(thread, caller, types.result)?, parameters])
+}
+
+fn field_type<'a>(thread: &'static Thread, caller: &Class, descriptor: &'a str) -> Result<FieldType<'a>> {
+    FieldType::parse(descriptor).map_err(|error| caller.malformed(thread, error))
+}
+
+/// A method type, a method handle or a dynamic constant, as a slot; a reference is pinned.
+pub fn resolve_constant(thread: &'static Thread, caller: &'static Class, index: PoolIndex) -> Result<u64> {
+    // A dynamic constant may be among its own arguments.
+    thread.check_stack()?;
+    let constant = constant(thread, caller, index)?;
+    let object = match constant {
+        Constant::MethodType(descriptor) => method_type(thread, caller, descriptor)?,
+        Constant::MethodHandle { kind, member } => method_handle(thread, caller, kind, member)?,
+        Constant::Dynamic(_) => Bootstrap::at(thread, caller, index)?.compute_constant()?,
+        _ => return Err(caller.misused(thread, index)),
+    };
+    let scalar = scalar_of(constant);
+    object.into_iter().filter(|_| scalar == Scalar::Ref).for_each(heap::pin_forever);
+    wrappers::unwrap(object, scalar).ok_or_else(|| caller.misused(thread, index))
+}
+
+fn scalar_of(constant: Constant<'_>) -> Scalar {
+    match constant {
+        Constant::Integer(_) => Scalar::Int,
+        Constant::Long(_) => Scalar::Long,
+        Constant::Float(_) => Scalar::Float,
+        Constant::Double(_) => Scalar::Double,
+        Constant::Dynamic(dynamic) => FieldType::parse(dynamic.descriptor).map_or(Scalar::Ref, Scalar::from),
+        _ => Scalar::Ref,
+    }
+}
+
+fn method_handle(
+    thread: &'static Thread,
+    caller: &'static Class,
+    kind: HandleKind,
+    member: PoolIndex,
+) -> Result<Option<Ref>> {
+    let member = caller.member_at(thread, member)?;
+    let named = caller.class_at(thread, member.class_index)?;
+    let member_type = match kind.is_field() {
+        true => Some(accessible_type(thread, caller, Some(field_type(thread, caller, member.descriptor)?))?),
+        false => method_type(thread, caller, member.descriptor)?,
+    };
+    let name = strings::new(thread, member.name)?;
+    let arguments = slots![caller.mirror(), kind as i32, named.mirror(), name, member_type];
+    ask_library(thread, "linkMethodHandleConstant", &arguments)
+}
+
+impl Bootstrap {
+    fn compute_constant(&self) -> Result<Option<Ref>> {
+        let Bootstrap { thread, caller, .. } = *self;
+        let method = caller.constant_at(thread, self.method)?;
+        let result = accessible_type(thread, caller, Some(field_type(thread, caller, self.descriptor)?))?;
+        let arguments = slots![caller.mirror(), method, strings::new(thread, self.name)?, result, self.objects()?];
+        ask_library(thread, "linkDynamicConstant", &arguments)
+    }
+
+    /// The static arguments, in an `Object[]`.
+    fn objects(&self) -> Result<Ref> {
+        let Bootstrap { thread, caller, .. } = *self;
+        thread.collect_array(known().object, self.arguments.iter(), |&index| {
+            wrappers::wrap(thread, scalar_of(constant(thread, caller, index)?), caller.constant_at(thread, index)?)
+        })
+    }
+}
+
+/// Runs the bootstrap method of a call site.
+pub fn link_call_site(bootstrap: &Bootstrap, marks: FlatMarks) -> Result<&'static Method> {
+    let Bootstrap { thread, caller, descriptor, .. } = *bootstrap;
+    let method = caller.constant_at(thread, bootstrap.method)?;
+    let (name, site_type) = (strings::new(thread, bootstrap.name)?, method_type(thread, caller, descriptor)?);
+    let arguments = slots![caller.mirror(), method, name, site_type, bootstrap.objects()?];
+    let (callee, appendix) = ask_for_invoker(thread, "linkCallSite", arguments)?;
+    Ok(Method::forwarder(caller, descriptor, marks, callee, appendix))
+}
+
+fn ask_for_invoker(thread: &'static Thread, linker: &str, [a, b, c, d, e]: [u64; 5]) -> Result<(Callee, Option<Ref>)> {
+    let appendix = thread.new_array_of(known().object, 1)?;
+    let invoker = ask_library(thread, linker, &[a, b, c, d, e, appendix.slot()])?;
+    let invoker = invoker.and_then(|invoker| Callee::of_member(invoker, MemberKind::Static)?.method());
+    let invoker = invoker.ok_or_else(|| thread.throw(Fault::Internal, format!("{linker} gave no invoker")))?;
+    invoker.class().initialize(thread)?;
+    Ok((Callee::Direct(invoker), Slot::from_slot(thread.get_element(appendix, 0)?)))
+}
+
+pub fn link_polymorphic(
+    thread: &'static Thread,
+    caller: &'static Class,
+    site: &'static CallSite,
+    method: &'static Method,
+) -> Result<CallLink> {
+    let link = |callee| CallLink { callee, checks_receiver: !method.is_static(), initializes: None };
+    let descriptor = caller.member_at(thread, site.method)?.descriptor;
+    let (callee, appendix) = match method.primitive_callee() {
+        Some(callee) if site.marks.is_empty() => return Ok(link(callee)),
+        Some(callee) => (callee, None),
+        None => {
+            let (name, site_type) = (strings::new(thread, method.name)?, method_type(thread, caller, descriptor)?);
+            let (kind, holder) = (HandleKind::InvokeVirtual as i32, method.class().mirror());
+            ask_for_invoker(thread, "linkMethod", slots![caller.mirror(), kind, holder, name, site_type])?
+        }
+    };
+    Ok(link(Callee::Direct(method.polymorphic_forwarder(caller, descriptor, site.marks, callee, appendix))))
+}
+
+impl Method {
+    /// The signature-polymorphic methods that the VM runs itself, and of which the library builds the others.
+    fn primitive_callee(&self) -> Option<Callee> {
+        Some(match self.name {
+            "invokeBasic" => Callee::Handle,
+            "linkToStatic" => Callee::Member(MemberKind::Static),
+            "linkToSpecial" => Callee::Member(MemberKind::Special),
+            "linkToVirtual" => Callee::Member(MemberKind::Virtual),
+            "linkToInterface" => Callee::Member(MemberKind::Interface),
+            _ => return None,
+        })
+    }
+
+    /// What a `MemberName` runs that names this signature-polymorphic method with this descriptor.
+    pub fn with_descriptor(&self, descriptor: &str) -> Option<&'static Method> {
+        let callee = self.primitive_callee()?;
+        Some(self.polymorphic_forwarder(self.class(), descriptor, FlatMarks::default(), callee, None))
+    }
+
+    fn polymorphic_forwarder(
+        &self,
+        caller: &'static Class,
+        descriptor: &str,
+        marks: FlatMarks,
+        callee: Callee,
+        appendix: Option<Ref>,
+    ) -> &'static Method {
+        let (receiver, shift) = if self.is_static() { ("", 0) } else { ("Ljava/lang/Object;", 1) };
+        let flat = (0..usize::from(u8::MAX)).filter(|&index| marks.parameter(index)).map(|index| index + shift);
+        let shifted = flat.fold(FlatMarks::default().with_result(marks.result()), FlatMarks::with_parameter);
+        Method::forwarder(caller, format!("({receiver}{}", &descriptor[1..]).leak(), shifted, callee, appendix)
+    }
+}

@@ -1,0 +1,76 @@
+//! Primitives in their wrapper objects, and the widening conversions between them (JLS 5.1.2).
+
+use super::{Class, HasClass, Result, Slot, Thread, load_scalar, store_scalar};
+use crate::heap::Ref;
+use crate::layout::{Kind, Scalar};
+
+const WRAPPERS: [(Scalar, &str); 8] = [
+    (Scalar::Boolean, "java/lang/Boolean"),
+    (Scalar::Byte, "java/lang/Byte"),
+    (Scalar::Char, "java/lang/Character"),
+    (Scalar::Short, "java/lang/Short"),
+    (Scalar::Int, "java/lang/Integer"),
+    (Scalar::Long, "java/lang/Long"),
+    (Scalar::Float, "java/lang/Float"),
+    (Scalar::Double, "java/lang/Double"),
+];
+
+/// `None` for a reference.
+pub fn class_name(scalar: Scalar) -> Option<&'static str> {
+    WRAPPERS.into_iter().find(|&(wrapped, _)| wrapped == scalar).map(|(_, name)| name)
+}
+
+/// The primitive that a class of this name wraps.
+pub fn wrapped_by(class_name: &str) -> Option<Scalar> {
+    WRAPPERS.into_iter().find(|&(_, name)| name == class_name).map(|(wrapped, _)| wrapped)
+}
+
+fn value_offset(wrapper: &Class) -> usize {
+    let field = wrapper.fields.iter().find(|field| !field.is_static()).expect("a wrapper has one instance field");
+    field.variable().place[0].offset as usize
+}
+
+/// A slot as an object: a primitive in a new wrapper, and a reference as it is.
+pub fn wrap(thread: &'static Thread, scalar: Scalar, slot: u64) -> Result<Option<Ref>> {
+    let Some(name) = class_name(scalar) else { return Ok(Slot::from_slot(slot)) };
+    let class = thread.initialized_class(name)?;
+    let wrapper = thread.allocate(class)?;
+    // SAFETY: the wrapper's field has this type.
+    unsafe { store_scalar(wrapper.address() + value_offset(class), scalar, slot) };
+    Ok(Some(wrapper))
+}
+
+/// An object as a slot of type `wanted`, if unboxing and widening lead there. A reference is not checked.
+pub fn unwrap(object: Option<Ref>, wanted: Scalar) -> Option<u64> {
+    if wanted == Scalar::Ref {
+        return Some(object.slot());
+    }
+    let class = object?.class();
+    let scalar = wrapped_by(class.name)?;
+    // SAFETY: only the boot loader defines classes in `java.lang`, so this is a wrapper, whose field has this type.
+    widen(scalar, wanted, unsafe { load_scalar(object?.address() + value_offset(class), scalar) })
+}
+
+/// Whether a primitive converts to another without a cast.
+pub fn widens(from: Scalar, to: Scalar) -> bool {
+    use Scalar::*;
+    match to {
+        _ if from == to => true,
+        Short => from == Byte,
+        Int => matches!(from, Byte | Char | Short),
+        Long => widens(from, Int),
+        Float => widens(from, Long),
+        Double => widens(from, Float),
+        Boolean | Byte | Char | Ref => false,
+    }
+}
+
+pub fn widen(from: Scalar, to: Scalar, slot: u64) -> Option<u64> {
+    // An `int` is sign-extended in its slot, so it is a `long` already.
+    widens(from, to).then(|| match (from.kind(), to.kind()) {
+        (Kind::Int | Kind::Long, Kind::Float) => (slot as i64 as f32).slot(),
+        (Kind::Int | Kind::Long, Kind::Double) => (slot as i64 as f64).slot(),
+        (Kind::Float, Kind::Double) => f64::from(f32::from_slot(slot)).slot(),
+        _ => slot,
+    })
+}
