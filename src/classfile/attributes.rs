@@ -80,7 +80,7 @@ impl<'a> Attributes<'a> {
     }
 
     #[inline]
-    fn all(&self, pool: &Pool, name: &str) -> impl Iterator<Item = &'a [u8]> {
+    pub(super) fn all(&self, pool: &Pool, name: &str) -> impl Iterator<Item = &'a [u8]> {
         let named = move |index| pool.utf8_bytes(index).is_ok_and(|found| found == name.as_bytes());
         self.iter().filter(move |&(index, _)| named(index)).map(|(_, body)| body)
     }
@@ -99,11 +99,7 @@ impl<'a> Attributes<'a> {
         name: &str,
         decode: impl FnOnce(&mut Reader<'a>) -> Result<T, FormatError>,
     ) -> Result<Option<T>, FormatError> {
-        let Some(body) = self.find(pool, name) else { return Ok(None) };
-        let mut reader = Reader::new(body);
-        let decoded = decode(&mut reader)?;
-        reader.finish(name)?;
-        Ok(Some(decoded))
+        self.find(pool, name).map(|body| Reader::whole(body, name, decode)).transpose()
     }
 
     fn get<T>(&self, pool: &Pool<'a>, name: &str, decode: Decode<'a, T>) -> Option<T> {
@@ -249,7 +245,7 @@ impl<'a> Code<'a> {
 }
 
 /// Decodes the body of one kind of attribute.
-type Decode<'a, T> = fn(&mut Reader<'a>, &Pool<'a>) -> Result<T, FormatError>;
+pub(super) type Decode<'a, T> = fn(&mut Reader<'a>, &Pool<'a>) -> Result<T, FormatError>;
 
 pub(super) fn text<'a>(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<&'a str, FormatError> {
     pool.utf8(reader.u16()?)

@@ -5,10 +5,12 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod check;
 mod decode;
 mod descriptor;
 mod error;
 mod flags;
+mod names;
 mod opcode;
 mod pool;
 mod reader;
@@ -144,7 +146,7 @@ impl<'a> ClassFile<'a> {
             super_name: reader.optional_index(|index| pool.class_name(index))?,
             interfaces: reader.list(|reader| pool.class_name(reader.u16()?))?,
             fields: reader.list(|reader| FieldInfo::parse(reader, &pool))?,
-            methods: reader.list(|reader| MethodInfo::parse(reader, &pool))?,
+            methods: reader.list(|reader| MethodInfo::parse(reader, &pool, major))?,
             attributes: Attributes::parse(&mut reader)?,
             pool,
             knows_values: false,
@@ -179,11 +181,11 @@ impl<'a> FieldInfo<'a> {
 }
 
 impl<'a> MethodInfo<'a> {
-    fn parse(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Self, FormatError> {
+    fn parse(reader: &mut Reader<'a>, pool: &Pool<'a>, major: u16) -> Result<Self, FormatError> {
         let FieldInfo { mut flags, name, descriptor, attributes, .. } = FieldInfo::parse(reader, pool)?;
         if name == INITIALIZER {
             // An initializer's other flags mean nothing, and before Java 7 it need not even say that it is static.
-            flags = AccessFlags::STATIC;
+            flags = if major < 51 { AccessFlags::STATIC } else { flags & AccessFlags::STATIC };
         }
         let code = attributes.read(pool, "Code", Code::parse)?;
         Ok(MethodInfo { flags, name, descriptor, flat: FlatMarks::default(), code, attributes })

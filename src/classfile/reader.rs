@@ -9,10 +9,25 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
         Reader { rest: bytes }
     }
 
+    /// Decodes `bytes` to their end.
+    #[inline]
+    pub fn whole<T>(
+        bytes: &'a [u8],
+        what: &str,
+        decode: impl FnOnce(&mut Self) -> Result<T, FormatError>,
+    ) -> Result<T, FormatError> {
+        let mut reader = Reader::new(bytes);
+        let decoded = decode(&mut reader)?;
+        reader.finish(what)?;
+        Ok(decoded)
+    }
+
+    #[inline]
     pub fn rest(&self) -> &'a [u8] {
         self.rest
     }

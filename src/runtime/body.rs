@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::method::Origin;
 use super::shared::{identity, leak};
 use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter};
-use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver};
+use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver, translate};
 use crate::heap::Root;
 use crate::layout::{Leaf, Signature, ValueLayout};
 
@@ -133,6 +133,8 @@ impl Method {
                 Body::new(self, signature, RegisterCode { frame_size, ..RegisterCode::default() })
             }
             Origin::Declared(info) => {
+                // A default value can be the receiver before anything has linked its class.
+                self.class().link(thread)?;
                 let mut resolver = Translation { thread, method: self, failures: Vec::new() };
                 let code = translate(self.class().constants_file(), info, signature, &mut resolver)
                     .map_err(|error| thread.throw(Fault::Verify, format!("{self}: {error}")))?;
@@ -172,13 +174,4 @@ impl Resolver for Translation {
     fn check_value_field(&mut self, field: PoolIndex) -> std::result::Result<(), Failure> {
         self.method.class().field_at(self.thread, field).map(drop).map_err(|thrown| self.defer(thrown))
     }
-}
-
-fn translate(
-    _: &crate::classfile::ClassFile<'_>,
-    _: &crate::classfile::MethodInfo<'_>,
-    _: &Signature,
-    _: &mut dyn Resolver,
-) -> std::result::Result<RegisterCode, &'static str> {
-    Err("bytecode translation is not supported")
 }

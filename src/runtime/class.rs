@@ -60,6 +60,8 @@ pub struct Class {
     pub flags: AccessFlags,
     pub loader: &'static Loader,
     pub is_hidden: bool,
+    /// Whether it is spared verification.
+    pub(super) is_trusted: bool,
     pub superclass: Option<&'static Class>,
     /// Those that it names itself.
     pub interfaces: Box<[&'static Class]>,
@@ -79,6 +81,7 @@ pub(super) struct Blueprint {
     pub flags: AccessFlags,
     pub loader: &'static Loader,
     pub is_hidden: bool,
+    pub is_trusted: bool,
     pub shape: Shape,
     pub fields_end: u32,
     pub superclass: Option<&'static Class>,
@@ -138,6 +141,7 @@ impl Site {
                 flags,
                 loader,
                 is_hidden,
+                is_trusted: blueprint.is_trusted,
                 superclass,
                 interfaces: blueprint.interfaces,
                 fields: blueprint.fields,

@@ -90,16 +90,19 @@ impl Class {
         thread.throw(Fault::ClassFormat, format!("{self}: constant {index} is of the wrong kind"))
     }
 
+    /// The class that this one means by a name. A hidden class can name itself, though no loader can find it.
+    pub(super) fn load_named(&'static self, thread: &'static Thread, name: &str) -> Result<&'static Class> {
+        if name == self.constants_file().name { Ok(self) } else { self.loader.load(thread, name) }
+    }
+
     #[inline]
     pub fn class_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Class> {
         if let Some(class) = self.resolved_class(index) {
             return Ok(class);
         }
         let resolved = self.resolve(thread, index, || {
-            let file = self.constants_file();
-            let name = file.pool.class_name(index).map_err(|error| self.malformed(thread, error))?;
-            // A hidden class can name itself, though no loader can find it.
-            let class = if name == file.name { self } else { self.loader.load(thread, name)? };
+            let name = self.constants_file().pool.class_name(index).map_err(|error| self.malformed(thread, error))?;
+            let class = self.load_named(thread, name)?;
             self.check_class_access(thread, class)?;
             Ok(Resolved::Class(class))
         })?;
@@ -112,6 +115,7 @@ impl Class {
             let named = self.class_at(thread, member.class_index)?;
             let field = named.resolve_field(thread, member.name, member.descriptor)?;
             self.check_member_access(thread, named, field.class(), field.flags, field)?;
+            self.share_descriptor(thread, field.class(), field.descriptor)?;
             Ok(Resolved::Field(field))
         })?;
         if let Resolved::Field(field) = resolved { Ok(field) } else { Err(self.misused(thread, index)) }
@@ -126,6 +130,7 @@ impl Class {
             if !(named.is_array() && method.name == "clone") {
                 self.check_member_access(thread, named, method.class(), method.flags, method)?;
             }
+            self.share_descriptor(thread, method.class(), method.descriptor)?;
             Ok(Resolved::Method(method))
         })?;
         if let Resolved::Method(method) = resolved { Ok(method) } else { Err(self.misused(thread, index)) }

@@ -64,7 +64,7 @@ impl Loader {
         if let Some(compiler) = vm().compiler() {
             compiler.class_defined(thread, class);
         }
-        match if definition.is_hidden { class } else { self.record(class) } {
+        match if definition.is_hidden { class } else { self.record(thread, class)? } {
             recorded if recorded == class || definition.source == Source::Jdk && self.is_boot() => Ok(recorded),
             _ => Err(thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))),
         }
@@ -111,6 +111,7 @@ impl Loader {
             flags: file.flags,
             loader: self,
             is_hidden: definition.is_hidden,
+            is_trusted: definition.source == Source::Jdk,
             shape: self.shape(name, superclass, &layout),
             fields_end: layout.end,
             superclass,
@@ -179,6 +180,9 @@ fn parse(thread: &'static Thread, definition: &Definition<'_>) -> Result<&'stati
         thread.throw(fault, format!("{}: {error}", definition.name.unwrap_or("class file")))
     };
     let mut file = ClassFile::parse(definition.bytes).map_err(refuse)?;
+    if definition.source == Source::User {
+        file.check_format().map_err(refuse)?;
+    }
     if let Some(expected) = definition.name.filter(|&name| name != file.name && !definition.is_hidden) {
         return Err(thread.throw(Fault::NoClassDefFound, format!("{expected} (wrong name: {})", file.name)));
     }
@@ -231,6 +235,7 @@ impl Blueprint {
             flags,
             loader: Loader::boot(),
             is_hidden: false,
+            is_trusted: true,
             shape,
             fields_end: HEADER_SIZE,
             superclass: None,

@@ -42,6 +42,10 @@ impl Class {
         }
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;
+        if !self.is_trusted {
+            self.verify(thread)?;
+            self.constrain_overrides(thread)?;
+        }
         if self.static_fields().next().is_some() {
             let layout = self.loader.lay_out(thread, HEADER_SIZE, self.static_fields())?;
             let mut references: Vec<u32> = layout.references().collect();

@@ -62,8 +62,11 @@ impl Loader {
     }
 
     /// Returns the class that now has this name, which is another one if that came first.
-    pub(super) fn record(&self, class: &'static Class) -> &'static Class {
-        self.classes.write().entry(class.name).or_insert(class)
+    pub(super) fn record(&'static self, thread: &'static Thread, class: &'static Class) -> Result<&'static Class> {
+        self.if_unconstrained(class, || *self.classes.write().entry(class.name).or_insert(class)).ok_or_else(|| {
+            let message = format!("loader constraint violation: another class named {class} is already expected here");
+            thread.throw(Fault::Linkage, message)
+        })
     }
 
     /// Loads a class or an array class by its internal name, on behalf of code: a missing one is `NoClassDefFoundError`.
@@ -101,7 +104,7 @@ impl Loader {
         let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
         let mirror = thread.call_named("loadClass", descriptor, &slots![object, binary_name])?;
         let class = Option::from_slot(mirror).map(Class::from_mirror);
-        Ok(class.filter(|class| class.name == name).map(|class| self.record(class)))
+        class.filter(|class| class.name == name).map(|class| self.record(thread, class)).transpose()
     }
 
     /// The class of a field, a parameter or a result, `None` being `void`.

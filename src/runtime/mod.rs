@@ -14,6 +14,7 @@ mod body;
 mod call;
 mod class;
 mod constants;
+mod constraints;
 mod define;
 mod dispatch;
 mod dynamic;
@@ -35,6 +36,7 @@ mod slot;
 pub mod strings;
 mod thread;
 mod variable;
+mod verify;
 mod vm;
 pub mod wrappers;
 

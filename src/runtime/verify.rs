@@ -1,0 +1,62 @@
+//! Verifies a class as it is linked, and answers the verifier's questions about other classes.
+
+use super::{Class, Fault, Result, Thread, Thrown};
+use crate::classfile::{AccessFlags, MemberRef, OBJECT};
+use crate::code::{self, Failure, Hierarchy, VerifyError};
+
+impl Class {
+    pub(super) fn verify(&'static self, thread: &'static Thread) -> Result<()> {
+        let mut classes = Neighbours { thread, class: self, thrown: None };
+        code::verify(self.constants_file(), &mut classes)
+            .map_err(|error: VerifyError| classes.thrown.unwrap_or_else(|| thread.throw(Fault::Verify, error)))
+    }
+}
+
+/// The classes that one class sees.
+struct Neighbours {
+    thread: &'static Thread,
+    class: &'static Class,
+    /// Verification stops at the first class that cannot be loaded.
+    thrown: Option<Thrown>,
+}
+
+type Answer<T> = std::result::Result<T, Failure>;
+
+impl Neighbours {
+    fn load(&mut self, name: &str) -> Answer<&'static Class> {
+        self.class.load_named(self.thread, name).map_err(|thrown| {
+            self.thrown = Some(thrown);
+            Failure(0)
+        })
+    }
+}
+
+impl Hierarchy<'static> for Neighbours {
+    fn is_interface(&mut self, name: &'static str) -> Answer<bool> {
+        Ok(self.load(name)?.is_interface())
+    }
+
+    fn is_subclass(&mut self, name: &'static str, ancestor: &'static str) -> Answer<bool> {
+        Ok(self.load(name)?.is_subtype_of(self.load(ancestor)?))
+    }
+
+    fn common_superclass(&mut self, a: &'static str, b: &'static str) -> Answer<&'static str> {
+        let (first, second) = (self.load(a)?, self.load(b)?);
+        let common = first.ancestry().find(|&ancestor| second.ancestry().any(|other| other == ancestor));
+        let Some(common) = common.filter(|common| common.superclass.is_some()) else { return Ok(OBJECT) };
+        // The verifier knows classes by name, and this loader may mean another class by that one.
+        Ok(if self.load(common.name)? == common { common.name } else { OBJECT })
+    }
+
+    fn is_inherited_protected(&mut self, member: &MemberRef<'static>) -> bool {
+        let Some(named) = self.class.ancestry().skip(1).find(|ancestor| ancestor.name == member.class) else {
+            return false;
+        };
+        let found = if member.descriptor.starts_with('(') {
+            named.find_method(member.name, member.descriptor).map(|method| (method.flags, method.class()))
+        } else {
+            named.find_field(member.name, member.descriptor).map(|field| (field.flags, field.class()))
+        };
+        found.is_some_and(|(flags, holder)| flags.contains(AccessFlags::PROTECTED) && !holder.in_package_of(self.class))
+    }
+}
