@@ -10,7 +10,7 @@ use super::env::{Env, Handle, fatal};
 use super::{binding, calls, data, java_vm};
 use crate::heap::Ref;
 use crate::jdk::natives::names;
-use crate::jdk::{class_loading, threads, traces};
+use crate::jdk::{class_loading, reflection, threads, traces};
 use crate::platform::foreign::Returned;
 use crate::runtime::{Class, Fault, Field, HasClass, Loader, Method, Result, Slot, Thread, monitor, strings};
 use crate::slots;
@@ -56,6 +56,17 @@ fn at(index: usize) -> Option<usize> {
             let class = callers_loader(thread)?.load(thread, &name)?;
             class.initialize(thread).map(|()| class)
         }),
+        // FromReflectedMethod, FromReflectedField, ToReflectedMethod, ToReflectedField
+        7 => function!(|thread, executable: Ref| {
+            let method = reflection::method_of(executable);
+            method.class().initialize(thread).map(|()| method)
+        }),
+        8 => function!(|thread, field: Ref| {
+            let field = reflection::field_of(field);
+            field.class().initialize(thread).map(|()| field)
+        }),
+        9 => function!(|thread, _: u64, method: &Method| reflection::reflect_method(thread, method)),
+        12 => function!(|thread, _: u64, field: &Field| reflection::reflect_field(thread, field)),
         // GetSuperclass, IsAssignableFrom
         10 => function!(|_, class: &Class| Ok(class.superclass.filter(|_| !class.is_interface()))),
         11 => function!(|_, class: &Class, other: &Class| Ok(class.is_subtype_of(other))),
