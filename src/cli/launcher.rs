@@ -19,6 +19,7 @@ Options of byval:
   --boxed                 Ignore the value marks, as another JVM would
   --stats=FILE            Write counters as JSON at exit
   --jit=KEY[=VALUE]       Switch or dump a part of the JIT; may be repeated
+  --stress-gc=SEED        Collect often and verify the heap each time, to find faults in the VM
 
 Options of java:
   -cp, --class-path PATH  Folders, jars and `folder/*`, apart by colons [default: $CLASSPATH, or .]
@@ -42,6 +43,8 @@ pub enum Error {
     BadSize(String),
     #[error("{0}: a stack must be between 64 KB and 1 GB")]
     BadStack(String),
+    #[error("--stress-gc needs a number as its seed")]
+    BadSeed,
     #[error("{0}: agents are not supported")]
     Agent(String),
     #[error("cannot read the argument file {0}: {1}")]
@@ -172,6 +175,7 @@ impl Parser {
                 self.expects_source = true;
             }
             "--stats" => self.request.launch.stats = Some(value()?.into()),
+            "--stress-gc" => self.request.launch.vm.heap.stress = Some(value()?.parse().map_err(|_| Error::BadSeed)?),
             "--jit" => value().map(|setting| self.request.launch.vm.jit.push(setting))?,
             _ => self.launcher_flag(option)?,
         }

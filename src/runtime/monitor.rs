@@ -7,13 +7,15 @@
 //! ```
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::lock_api::RawMutex as _;
+use parking_lot::{Mutex, RawMutex};
 
-use super::shared::leak;
-use super::{Fault, Result, Status, Thread, Thrown};
+use super::{Fault, Result, Status, Thread};
 use crate::heap::{Ref, WeakRoot};
 
 pub const TAG_BITS: u32 = 2;
@@ -24,72 +26,91 @@ const INFLATED: u32 = 0b10;
 const ONE_REENTRY: u32 = 1 << TAG_BITS;
 const REENTRIES: u32 = 0xff << TAG_BITS;
 pub const OWNER_SHIFT: u32 = 10;
+const INDEX_BITS: usize = (u32::BITS - TAG_BITS) as usize;
 /// Tries before a contender inflates the lock and sleeps.
 const SPINS: u32 = 64;
 
-#[derive(Default)]
-struct State {
-    /// A thread's id, or 0.
-    owner: u32,
-    reentries: u32,
-    hash: u32,
-    waiters: VecDeque<&'static Thread>,
-}
-
-#[derive(Default)]
+/// What does not fit in a mark word. An object keeps its monitor for life, and locking that takes one atomic step too.
 struct Monitor {
-    state: Mutex<State>,
-    released: Condvar,
+    lock: RawMutex,
+    /// The id of the thread that holds `lock`, or 0.
+    owner: AtomicU32,
+    reentries: AtomicU32,
+    hash: AtomicU32,
+    waiters: Mutex<VecDeque<&'static Thread>>,
 }
 
-struct Table {
-    monitors: Vec<(&'static Monitor, Option<WeakRoot>)>,
-    free: Vec<usize>,
+/// Segment `n` holds the monitors from index `1 << n` on, so that the table grows without a lock for its readers.
+static SEGMENTS: [OnceLock<Box<[Monitor]>>; INDEX_BITS] = [const { OnceLock::new() }; INDEX_BITS];
+
+#[inline]
+fn monitor_at(index: u32) -> &'static Monitor {
+    let first = 1 << index.ilog2();
+    let segment = SEGMENTS[index.ilog2() as usize].get_or_init(|| (0..first).map(|_| Monitor::new()).collect());
+    &segment[(index - first) as usize]
 }
 
-static TABLE: RwLock<Table> = RwLock::new(Table { monitors: Vec::new(), free: Vec::new() });
+/// Which monitors are in use.
+struct Tenancy {
+    /// The object of each monitor, from index 1 on.
+    objects: Vec<WeakRoot>,
+    vacant: Vec<u32>,
+}
 
-impl Table {
+static TENANCY: Mutex<Tenancy> = Mutex::new(Tenancy { objects: Vec::new(), vacant: Vec::new() });
+
+impl Tenancy {
     /// Before it grows, the table takes back the monitors of dead objects.
-    fn vacancy(&mut self) -> usize {
-        if self.free.is_empty() {
-            let is_dead = |&index: &usize| self.monitors[index].1.as_ref().and_then(WeakRoot::get).is_none();
-            self.free = (0..self.monitors.len()).filter(is_dead).collect();
-            while self.free.len() * 2 <= self.monitors.len() {
-                self.free.push(self.monitors.len());
-                self.monitors.push((leak(Monitor::default()), None));
+    fn vacancy(&mut self) -> u32 {
+        if self.vacant.is_empty() {
+            let dead = (1..).zip(&self.objects).filter(|(_, object)| object.get().is_none());
+            self.vacant.extend(dead.map(|(index, _)| index));
+            while self.vacant.len() * 4 <= self.objects.len() {
+                self.objects.push(WeakRoot::new(None));
+                self.vacant.push(self.objects.len() as u32);
             }
         }
-        self.free.pop().expect("the table has just grown")
-    }
-}
-
-fn thin(thread: &Thread) -> u32 {
-    thread.id() << OWNER_SHIFT | THIN
-}
-
-/// The object's monitor, which takes over whatever its mark word said.
-fn inflate(object: Ref) -> &'static Monitor {
-    loop {
-        let mark = object.mark_word().load(Acquire);
-        let state = match mark & TAG_MASK {
-            INFLATED => return TABLE.read().monitors[(mark >> TAG_BITS) as usize].0,
-            THIN => State { owner: mark >> OWNER_SHIFT, reentries: (mark & REENTRIES) >> TAG_BITS, ..State::default() },
-            _ => State { hash: mark >> TAG_BITS, ..State::default() },
-        };
-        let mut table = TABLE.write();
-        let index = table.vacancy();
-        *table.monitors[index].0.state.lock() = state;
-        match object.mark_word().compare_exchange(mark, (index as u32) << TAG_BITS | INFLATED, AcqRel, Relaxed) {
-            Ok(_) => table.monitors[index].1 = Some(WeakRoot::new(Some(object))),
-            Err(_) => table.free.push(index),
-        }
+        self.vacant.pop().expect("the table has just grown")
     }
 }
 
 #[inline]
+fn thin(thread: &Thread) -> u32 {
+    thread.id() << OWNER_SHIFT | THIN
+}
+
+/// The object's monitor.
+#[inline]
+fn monitor_of(object: Ref) -> &'static Monitor {
+    let mark = object.mark_word().load(Acquire);
+    monitor_at(if mark & TAG_MASK == INFLATED { mark } else { inflate(object) } >> TAG_BITS)
+}
+
+/// Gives the object a monitor, which takes over whatever its mark word said. Returns the new mark word.
+#[cold]
+fn inflate(object: Ref) -> u32 {
+    let mut tenancy = TENANCY.lock();
+    let index = tenancy.vacancy();
+    let inflated = index << TAG_BITS | INFLATED;
+    let take_over = |mark| {
+        (mark & TAG_MASK != INFLATED).then(|| {
+            monitor_at(index).reset(mark);
+            inflated
+        })
+    };
+    if let Err(already_inflated) = object.mark_word().fetch_update(AcqRel, Acquire, take_over) {
+        tenancy.vacant.push(index);
+        return already_inflated;
+    }
+    tenancy.objects[index as usize - 1].set(Some(object));
+    inflated
+}
+
+#[inline]
 pub fn enter(thread: &'static Thread, object: Ref) {
-    if object.mark_word().compare_exchange(0, thin(thread), Acquire, Relaxed).is_err() {
+    let mark = object.mark_word();
+    // An exchange costs as much when it fails, so look first.
+    if mark.load(Relaxed) != 0 || mark.compare_exchange(0, thin(thread), Acquire, Relaxed).is_err() {
         enter_slowly(thread, object);
     }
 }
@@ -110,18 +131,18 @@ fn enter_slowly(thread: &'static Thread, object: Ref) {
             return;
         }
     }
-    thread.awaited_monitor.set(Some(object));
-    inflate(object).acquire(thread, 0);
-    thread.awaited_monitor.set(None);
-    std::hint::black_box(object);
+    let monitor = monitor_of(object);
+    if monitor.is_held_by(thread) {
+        monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed);
+    } else {
+        monitor.acquire(thread, object, 0);
+    }
 }
 
 #[inline]
 pub fn exit(thread: &'static Thread, object: Ref) -> Result<()> {
-    match object.mark_word().compare_exchange(thin(thread), 0, Release, Relaxed) {
-        Ok(_) => Ok(()),
-        Err(mark) => exit_slowly(thread, object, mark),
-    }
+    let released = object.mark_word().fetch_update(Release, Relaxed, |mark| (mark == thin(thread)).then_some(0));
+    released.map(drop).or_else(|mark| exit_slowly(thread, object, mark))
 }
 
 fn exit_slowly(thread: &'static Thread, object: Ref, mark: u32) -> Result<()> {
@@ -130,77 +151,100 @@ fn exit_slowly(thread: &'static Thread, object: Ref, mark: u32) -> Result<()> {
     {
         return Ok(());
     }
-    with_owned(thread, object, |monitor, state| match state.reentries {
-        0 => monitor.release(state),
-        _ => state.reentries -= 1,
-    })
+    let monitor = owned_monitor(thread, object)?;
+    match monitor.reentries.load(Relaxed) {
+        0 => monitor.release(),
+        reentries => monitor.reentries.store(reentries - 1, Relaxed),
+    }
+    Ok(())
 }
 
-fn not_owner(thread: &'static Thread) -> Thrown {
-    thread.throw(Fault::IllegalMonitorState, "current thread is not owner")
-}
-
-fn with_owned<R>(
-    thread: &'static Thread,
-    object: Ref,
-    action: impl FnOnce(&'static Monitor, &mut State) -> R,
-) -> Result<R> {
-    let monitor = inflate(object);
-    let mut state = monitor.state.lock();
-    let result = (state.owner == thread.id()).then(|| action(monitor, &mut state));
-    drop(state);
-    result.ok_or_else(|| not_owner(thread))
+#[inline]
+fn owned_monitor(thread: &'static Thread, object: Ref) -> Result<&'static Monitor> {
+    let monitor = Some(monitor_of(object)).filter(|monitor| monitor.is_held_by(thread));
+    monitor.ok_or_else(|| thread.throw(Fault::IllegalMonitorState, "current thread is not owner"))
 }
 
 impl Monitor {
-    fn acquire(&self, thread: &'static Thread, reentries: u32) {
-        let try_take = |state: &mut State| {
-            match state.owner {
-                0 => (state.owner, state.reentries) = (thread.id(), reentries),
-                owner if owner == thread.id() => state.reentries += 1,
-                _ => return false,
-            }
-            true
-        };
-        if !try_take(&mut self.state.lock()) {
-            thread.set_status(Status::Blocked);
-            thread.blocking(|| self.released.wait_while(&mut self.state.lock(), |state| !try_take(state)));
-            thread.set_status(Status::Runnable);
+    fn new() -> Monitor {
+        let [owner, reentries, hash] = Default::default();
+        Monitor { lock: RawMutex::INIT, owner, reentries, hash, waiters: Mutex::default() }
+    }
+
+    /// Makes a vacant monitor say what a thin or unlocked mark word says.
+    fn reset(&self, mark: u32) {
+        if self.lock.is_locked() {
+            self.release();
+        }
+        let is_thin = mark & TAG_MASK == THIN;
+        self.hash.store(if is_thin { 0 } else { mark >> TAG_BITS }, Relaxed);
+        if is_thin {
+            self.lock.lock();
+            self.owner.store(mark >> OWNER_SHIFT, Relaxed);
+            self.reentries.store((mark & REENTRIES) >> TAG_BITS, Relaxed);
         }
     }
 
-    fn release(&self, state: &mut State) {
-        state.owner = 0;
-        self.released.notify_one();
+    #[inline]
+    fn is_held_by(&self, thread: &Thread) -> bool {
+        self.owner.load(Relaxed) == thread.id()
+    }
+
+    #[inline]
+    fn acquire(&self, thread: &'static Thread, object: Ref, reentries: u32) {
+        if !self.lock.try_lock() {
+            self.contend(thread, object);
+        }
+        self.owner.store(thread.id(), Relaxed);
+        self.reentries.store(reentries, Relaxed);
+    }
+
+    #[cold]
+    fn contend(&self, thread: &'static Thread, object: Ref) {
+        thread.awaited_monitor.set(Some(object));
+        thread.set_status(Status::Blocked);
+        thread.blocking(|| self.lock.lock());
+        thread.set_status(Status::Runnable);
+        thread.awaited_monitor.set(None);
+        // Were the object to die meanwhile, its monitor could go to another.
+        std::hint::black_box(object);
+    }
+
+    #[inline]
+    fn release(&self) {
+        self.owner.store(0, Relaxed);
+        // SAFETY: the caller is the owner, or has the monitor to itself. This lock cares not which thread took it.
+        unsafe { self.lock.unlock() };
     }
 }
 
 pub fn is_held_by(thread: &Thread, object: Ref) -> bool {
     let mark = object.mark_word().load(Acquire);
     match mark & TAG_MASK {
-        INFLATED => inflate(object).state.lock().owner == thread.id(),
+        INFLATED => monitor_of(object).is_held_by(thread),
         _ => mark & !REENTRIES == thin(thread),
     }
 }
 
 /// `Object.wait`.
 pub fn wait(thread: &'static Thread, object: Ref, timeout: Option<Duration>) -> Result<()> {
-    with_owned(thread, object, |_, _| ())?;
+    let monitor = owned_monitor(thread, object)?;
     thread.check_interrupt(None)?;
-    let (monitor, reentries) = with_owned(thread, object, |monitor, state| {
-        thread.is_notified.store(false, Relaxed);
-        state.waiters.push_back(thread);
-        monitor.release(state);
-        (monitor, state.reentries)
-    })?;
+    thread.is_notified.store(false, Relaxed);
+    monitor.waiters.lock().push_back(thread);
+    let reentries = monitor.reentries.load(Relaxed);
+    monitor.release();
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
     thread.awaited_monitor.set(Some(object));
     thread.wait_until(status, timeout, || thread.is_notified.load(Acquire) || thread.is_interrupted());
-    monitor.acquire(thread, reentries);
     thread.awaited_monitor.set(None);
-    with_owned(thread, object, |_, state| state.waiters.retain(|&waiter| waiter != thread))?;
+    monitor.acquire(thread, object, reentries);
     // A notification must not be lost to an interrupt, which stays pending instead.
-    if thread.is_notified.load(Acquire) { Ok(()) } else { thread.check_interrupt(None) }
+    if thread.is_notified.load(Acquire) {
+        return Ok(());
+    }
+    monitor.waiters.lock().retain(|&waiter| waiter != thread);
+    thread.check_interrupt(None)
 }
 
 /// `Object.notify` for a `count` of 1, and `notifyAll` for `usize::MAX`.
@@ -208,12 +252,13 @@ pub fn notify(thread: &'static Thread, object: Ref, count: usize) -> Result<()> 
     if object.mark_word().load(Acquire) & !REENTRIES == thin(thread) {
         return Ok(());
     }
-    with_owned(thread, object, |_, state| {
-        for waiter in state.waiters.drain(..count.min(state.waiters.len())) {
-            waiter.is_notified.store(true, Release);
-            waiter.wake();
-        }
-    })
+    let mut waiters = owned_monitor(thread, object)?.waiters.lock();
+    let count = count.min(waiters.len());
+    for waiter in waiters.drain(..count) {
+        waiter.is_notified.store(true, Release);
+        waiter.wake();
+    }
+    Ok(())
 }
 
 #[inline]
@@ -222,18 +267,16 @@ pub fn identity_hash(thread: &Thread, object: Ref) -> i32 {
     if mark != 0 && mark & TAG_MASK == UNLOCKED {
         return (mark >> TAG_BITS) as i32;
     }
-    let fresh = next_hash(thread);
     if mark == 0 {
+        let fresh = next_hash(thread);
         return match object.mark_word().compare_exchange(0, fresh << TAG_BITS, AcqRel, Relaxed) {
             Ok(_) => fresh as i32,
             Err(_) => identity_hash(thread, object),
         };
     }
-    let mut state = inflate(object).state.lock();
-    if state.hash == 0 {
-        state.hash = fresh;
-    }
-    state.hash as i32
+    let hash = &monitor_of(object).hash;
+    _ = hash.fetch_update(Relaxed, Relaxed, |known| (known == 0).then(|| next_hash(thread)));
+    hash.load(Relaxed) as i32
 }
 
 /// Thirty bits of a xorshift generator, never 0.
