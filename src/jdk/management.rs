@@ -3,14 +3,17 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use indexmap::IndexSet;
+
 use super::boot::{StaticField, jdk};
 use super::natives::{Outcome, constant, names, native, string_array};
 use super::system::PROCESSORS;
 use super::thread_states::{self, State, thread_array};
 use super::threads::{self, CENSUS};
 use crate::heap::{self, Ref};
+use crate::layout::Scalar;
 use crate::platform::clock::Clock;
-use crate::runtime::{Loader, Method, Native, Result, Slot, Thread, strings};
+use crate::runtime::{Loader, Method, Native, Result, Slot, Thread, known, strings};
 use crate::slots;
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
@@ -38,8 +41,13 @@ fn runtime(method: &'static Method) -> Option<Native> {
     Some(match method.name {
         "getVersion0" => native!(|_| Ok("4.0")),
         "initOptionalSupportFields" => native!(|thread| {
-            let supported =
-                ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport", "threadAllocatedMemorySupport"];
+            let supported = [
+                "currentThreadCpuTimeSupport",
+                "otherThreadCpuTimeSupport",
+                "threadAllocatedMemorySupport",
+                "objectMonitorUsageSupport",
+                "synchronizerUsageSupport",
+            ];
             supported
                 .iter()
                 .try_for_each(|name| StaticField::find(thread, method.class().name, name)?.set(thread, true))
@@ -189,11 +197,35 @@ fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32) -> Result<Ref> {
     let info = |state: &State| {
         let State { object, status, lock, lock_owner, .. } = *state;
         let trace = state.elements(thread, depth as usize)?;
-        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
+        // Nothing lists the locks that a thread holds, so only those are known that another thread is waiting for.
+        let held = |are_monitors: bool| {
+            let waiters =
+                states.iter().filter(|other| other.lock_owner == Some(object) && other.is_monitor == are_monitors);
+            let locks: IndexSet<Option<Ref>> = waiters.map(|waiter| waiter.lock).collect();
+            thread.collect_array(known().object, locks.into_iter(), Ok)
+        };
+        let (monitors, synchronizers) = (held(true)?, held(false)?);
+        let unknown_depths = thread.new_primitive_array(Scalar::Int, monitors.length() as i32)?;
+        unknown_depths.elements_mut::<i32>().fill(-1);
+        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
+                          [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         thread.construct(
             INFO,
             descriptor,
-            &slots![object, status, lock, lock_owner, 0_i64, -1_i64, 0_i64, -1_i64, trace],
+            &slots![
+                object,
+                status,
+                lock,
+                lock_owner,
+                0_i64,
+                -1_i64,
+                0_i64,
+                -1_i64,
+                trace,
+                monitors,
+                unknown_depths,
+                synchronizers
+            ],
         )
     };
     thread.collect_array(thread.initialized_class(INFO)?, wanted.into_iter(), |state| state.map(info).transpose())

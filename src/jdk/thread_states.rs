@@ -23,6 +23,7 @@ pub struct State {
     pub trace: Vec<Location>,
     /// What it is blocked on, waits on or is parked for.
     pub lock: Option<Ref>,
+    pub is_monitor: bool,
     pub lock_owner: Option<Ref>,
 }
 
@@ -49,7 +50,14 @@ impl State {
                 };
                 let [lock, lock_owner] = [lock, lock_owner].map(|object| object.map(|object| observer.keep(object)));
                 let trace = traces::visible(thread, |_| false).into_vec();
-                Some(State { object, status: STATUS.get(HOLDER.get(object)), trace, lock, lock_owner })
+                Some(State {
+                    object,
+                    status: STATUS.get(HOLDER.get(object)),
+                    trace,
+                    lock,
+                    is_monitor: thread.awaited_monitor.get().is_some(),
+                    lock_owner,
+                })
             };
             let mut states: Vec<State> = all.iter().filter_map(state).collect();
             states.sort_by_key(|state| id(state.object));

@@ -34,6 +34,9 @@ fn of_class(name: &str) -> Option<Native> {
             let (minor, major) = class.file().map_or((0, *MAJOR_VERSIONS.end()), |file| (file.minor, file.major));
             Ok(i32::from(minor) << 16 | i32::from(major))
         }),
+        "getInterfaces0" => {
+            native!(|thread, class: &Class| class_array(thread, class.interfaces.iter().copied().map(Ok)))
+        }
         "isRecord0" => native!(|_, class: &Class| Ok(class.file().and_then(|file| file.record_components()).is_some())),
         "getGenericSignature0" => native!(|_, class: &Class| Ok(class.file().and_then(|file| file.signature()))),
         "getRawAnnotations" => attribute(ANNOTATIONS),
