@@ -289,6 +289,12 @@ impl CodeWriter<'_> {
         self.op_with(Opcode::LdcW, index)
     }
 
+    pub fn new_byte_array(&mut self) -> &mut Self {
+        const T_BYTE: u8 = 8;
+        self.op(Opcode::Newarray).bytes.push(T_BYTE);
+        self
+    }
+
     /// `new`, `anewarray`, `checkcast`, `instanceof` or `ldc_w`.
     pub fn class_op(&mut self, opcode: Opcode, class: &str) -> &mut Self {
         let index = self.pool.class(class);

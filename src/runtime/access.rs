@@ -1,6 +1,6 @@
 //! Who may use which class and member (JVMS 5.4.4).
 
-use super::{Class, Fault, Result, Slot, Thread, strings};
+use super::{Class, Fault, Result, Slot, Source, Thread, strings};
 use crate::classfile::AccessFlags;
 use crate::slots;
 
@@ -25,10 +25,14 @@ impl Class {
         Ok(self.nest_host.get_or_init(|| host.filter(admits).unwrap_or(self)))
     }
 
+    /// The JDK's own classes were checked when it was built, and start-up has no modules to ask.
+    pub(super) fn may_access_all(&self) -> bool {
+        self.loader.is_boot() || self.source == Source::Generated
+    }
+
     pub fn check_class_access(&'static self, thread: &'static Thread, other: &'static Class) -> Result<()> {
         let other = other.innermost();
-        // The JDK's own classes were checked when it was built, and start-up has no modules to ask.
-        if self.loader.is_boot() || other.is_primitive() || self.in_package_of(other) {
+        if self.may_access_all() || other.is_primitive() || self.in_package_of(other) {
             return Ok(());
         }
         let why = if !other.flags.contains(AccessFlags::PUBLIC) {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::constants::Constants;
 use super::dispatch::Lookup;
 use super::shared::identity;
-use super::{AtomicRef, Field, Loader, Method, Variable};
+use super::{AtomicRef, Field, Loader, Method, Source, Variable};
 use crate::classfile::{AccessFlags, ClassFile};
 use crate::heap::{Ref, Shape};
 use crate::layout::{ArrayLayout, ClassWord, Scalar, ValueLayout};
@@ -60,8 +60,7 @@ pub struct Class {
     pub flags: AccessFlags,
     pub loader: &'static Loader,
     pub is_hidden: bool,
-    /// Whether it is spared verification.
-    pub(super) is_trusted: bool,
+    pub source: Source,
     pub superclass: Option<&'static Class>,
     /// Those that it names itself.
     pub interfaces: Box<[&'static Class]>,
@@ -81,7 +80,7 @@ pub(super) struct Blueprint {
     pub flags: AccessFlags,
     pub loader: &'static Loader,
     pub is_hidden: bool,
-    pub is_trusted: bool,
+    pub source: Source,
     pub shape: Shape,
     pub fields_end: u32,
     pub superclass: Option<&'static Class>,
@@ -141,7 +140,7 @@ impl Site {
                 flags,
                 loader,
                 is_hidden,
-                is_trusted: blueprint.is_trusted,
+                source: blueprint.source,
                 superclass,
                 interfaces: blueprint.interfaces,
                 fields: blueprint.fields,

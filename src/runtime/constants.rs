@@ -1,7 +1,8 @@
 //! A class's constant pool at run time: each entry is resolved once, and keeps its result or its error.
 
+use super::class::package_of;
 use super::shared::leak;
-use super::{AtomicRef, Class, Fault, Field, Method, Result, Slot, Thread, Thrown, dynamic, strings};
+use super::{AtomicRef, Class, Fault, Field, Loader, Method, Result, Slot, Source, Thread, Thrown, dynamic, strings};
 use crate::classfile::{AccessFlags, ClassFile, Constant, FormatError, MemberRef};
 use crate::code::PoolIndex;
 use crate::heap::{self, Root};
@@ -92,7 +93,13 @@ impl Class {
 
     /// The class that this one means by a name. A hidden class can name itself, though no loader can find it.
     pub(super) fn load_named(&'static self, thread: &'static Thread, name: &str) -> Result<&'static Class> {
-        if name == self.constants_file().name { Ok(self) } else { self.loader.load(thread, name) }
+        if name == self.constants_file().name {
+            return Ok(self);
+        }
+        // Generated code relies on the library's internals, which a program's loader need not hand out.
+        let is_internal = || matches!(package_of(name), "java/lang" | "jdk/internal/util");
+        let loader = if self.source == Source::Generated && is_internal() { Loader::boot() } else { self.loader };
+        loader.load(thread, name)
     }
 
     #[inline]
@@ -144,8 +151,7 @@ impl Class {
         flags: AccessFlags,
         member: &dyn std::fmt::Display,
     ) -> Result<()> {
-        // The JDK's own classes were checked when it was built, and asking would load their nest hosts.
-        if self.loader.is_boot() || self.may_access_member(thread, named, holder, flags)? {
+        if self.may_access_all() || self.may_access_member(thread, named, holder, flags)? {
             return Ok(());
         }
         Err(thread.throw(Fault::IllegalAccess, format!("class {self} tried to access {member}")))

@@ -14,8 +14,10 @@ use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
 /// Where a class file comes from, and so how far it is trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// The JDK's image, or the VM's own generators.
+    /// The JDK's image.
     Jdk,
+    /// The VM's own generators, whose code may use any class and member.
+    Generated,
     User,
 }
 
@@ -111,7 +113,7 @@ impl Loader {
             flags: file.flags,
             loader: self,
             is_hidden: definition.is_hidden,
-            is_trusted: definition.source == Source::Jdk,
+            source: definition.source,
             shape: self.shape(name, superclass, &layout),
             fields_end: layout.end,
             superclass,
@@ -235,7 +237,7 @@ impl Blueprint {
             flags,
             loader: Loader::boot(),
             is_hidden: false,
-            is_trusted: true,
+            source: Source::Jdk,
             shape,
             fields_end: HEADER_SIZE,
             superclass: None,

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use parking_lot::{Condvar, Mutex};
 
 use super::class::Blueprint;
-use super::{Class, ClassKind, Fault, Field, Result, Slot, Thread, Thrown};
+use super::{Class, ClassKind, Fault, Field, Result, Slot, Source, Thread, Thrown};
 use crate::classfile::AccessFlags;
 use crate::heap::{Ref, Shape};
 use crate::layout::HEADER_SIZE;
@@ -42,8 +42,10 @@ impl Class {
         }
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;
-        if !self.is_trusted {
+        if self.source == Source::User {
             self.verify(thread)?;
+        }
+        if self.source != Source::Jdk {
             self.constrain_overrides(thread)?;
         }
         if self.static_fields().next().is_some() {

@@ -7,7 +7,7 @@ use super::{ANNOTATIONS, TYPE_ANNOTATIONS, class_array, interned, optional_text,
 use crate::classfile::{AccessFlags, FieldInfo, FieldType, INITIALIZER, MethodInfo, RecordComponent};
 use crate::heap::Ref;
 use crate::jdk::natives::native;
-use crate::runtime::{Class, Field, HasClass, KnownField, Method, Native, Result, Thread};
+use crate::runtime::{Class, Field, HasClass, KnownField, Method, Native, Result, Source, Thread};
 use crate::slots;
 
 const FIELD: &str = "java/lang/reflect/Field";
@@ -24,7 +24,8 @@ pub fn natives(names: (&str, &str)) -> Option<Native> {
     Some(match names {
         ("java/lang/Class", "getDeclaredFields0") => native!(|thread, class: &Class, only_public: bool| {
             class.link(thread)?;
-            let shown = class.fields.iter().filter(|field| field.info.is_some() && is_shown(field.flags, only_public));
+            let shown =
+                class.fields.iter().filter(|field| field.info.is_some() && is_shown(class, field.flags, only_public));
             array_of(thread, FIELD, shown.collect(), |field| reflect_field(thread, field))
         }),
         ("java/lang/Class", "getDeclaredMethods0") => declared_executables(METHOD),
@@ -48,15 +49,17 @@ pub fn natives(names: (&str, &str)) -> Option<Native> {
     })
 }
 
-fn is_shown(flags: AccessFlags, only_public: bool) -> bool {
-    !only_public || flags.contains(AccessFlags::PUBLIC)
+/// What a lambda's class has for the VM's sake is static, and what it has on other JVMs is not.
+fn is_shown(class: &Class, flags: AccessFlags, only_public: bool) -> bool {
+    let is_internal = class.source == Source::Generated && flags.contains(AccessFlags::STATIC);
+    !is_internal && (!only_public || flags.contains(AccessFlags::PUBLIC))
 }
 
 fn declared_executables(kind: &'static str) -> Native {
     native!(|thread, class: &Class, only_public: bool| {
         class.link(thread)?;
         let is_of_kind = |method: &&Method| method.name != INITIALIZER && method.is_constructor() == (kind != METHOD);
-        let shown = class.methods.iter().filter(is_of_kind).filter(|method| is_shown(method.flags, only_public));
+        let shown = class.methods.iter().filter(is_of_kind).filter(|method| is_shown(class, method.flags, only_public));
         array_of(thread, kind, shown.collect(), |method| reflect_method(thread, method))
     })
 }
