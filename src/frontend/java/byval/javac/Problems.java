@@ -24,6 +24,9 @@ final class Problems {
         log.new DiagnosticHandler() {
             @Override
             public void report(JCDiagnostic diagnostic) {
+                if (isCastBetweenForms(diagnostic, forms)) {
+                    return;
+                }
                 javacFoundErrors |= diagnostic.getType() == JCDiagnostic.DiagnosticType.ERROR
                         && !(diagnostic.getArgs().length == 1 && diagnostic.getArgs()[0] instanceof BrokenRule);
                 String text = reworded(diagnostic, forms);
@@ -70,6 +73,13 @@ final class Problems {
         } finally {
             log.useSource(previous);
         }
+    }
+
+    /** javac takes such a cast for redundant, but it boxes or unboxes. */
+    private static boolean isCastBetweenForms(JCDiagnostic diagnostic, Forms forms) {
+        return diagnostic.getCode().equals("compiler.warn.redundant.cast")
+                && diagnostic.getArgs()[0] instanceof Type target
+                && forms.isValueType(target);
     }
 
     /** {@return a text that says what to do where javac's does not, or null} */
