@@ -10,7 +10,7 @@ use super::names::{check_class, check_field, check_method, check_method_type};
 use super::reader::Reader;
 use super::{
     AccessFlags, Attributes, CONSTRUCTOR, ClassFile, Code, Constant, FieldInfo, FieldType, FormatError, HandleKind,
-    INITIALIZER, MethodInfo, OBJECT,
+    INITIALIZER, LocalVariable, MethodInfo, OBJECT,
 };
 
 type Checked = Result<(), FormatError>;
@@ -270,20 +270,37 @@ impl<'a> ClassFile<'a> {
             let starts = Reader::whole(body, "LineNumberTable", |reader| reader.list(|row| Ok(row.u32()? >> 16)))?;
             require!(starts.iter().all(|&start| (start as usize) < length), "Invalid pc in LineNumberTable");
         }
-        for body in code.attributes.all(&self.pool, "LocalVariableTable") {
-            for variable in
-                Reader::whole(body, "LocalVariableTable", |reader| read::local_variables(reader, &self.pool))?
-            {
-                let start = usize::from(variable.start);
-                require!(
-                    start < length && start + usize::from(variable.length) <= length,
-                    "Invalid range in LocalVariableTable"
-                );
-                let end = usize::from(variable.index) + check_field(variable.name, variable.descriptor)?.words();
-                require!(end <= code.max_locals.into(), "Invalid index {} in LocalVariableTable", variable.index);
-            }
-        }
+        self.check_variables(code)?;
         self.check_attributes(&code.attributes)
+    }
+
+    fn check_variables(&self, code: &Code<'a>) -> Checked {
+        let length = code.bytecode.len();
+        let rows = |table: &str| -> Result<Vec<LocalVariable<'a>>, FormatError> {
+            let decode = |body| Reader::whole(body, table, |reader| read::local_variables(reader, &self.pool));
+            Ok(code.attributes.all(&self.pool, table).map(decode).collect::<Result<Vec<_>, _>>()?.concat())
+        };
+        let identity = |variable: &LocalVariable<'a>| (variable.start, variable.length, variable.name, variable.index);
+        let mut declared = FxHashSet::default();
+        for variable in rows("LocalVariableTable")? {
+            let start = usize::from(variable.start);
+            require!(
+                start < length && start + usize::from(variable.length) <= length,
+                "Invalid range in LocalVariableTable"
+            );
+            let end = usize::from(variable.index) + check_field(variable.name, variable.descriptor)?.words();
+            require!(end <= code.max_locals.into(), "Invalid index {} in LocalVariableTable", variable.index);
+            require!(declared.insert(identity(&variable)) || self.major < 49, "Duplicate variable {}", variable.name);
+        }
+        for generic in if self.major >= 49 { rows("LocalVariableTypeTable")? } else { Vec::new() } {
+            let is_declared = declared.is_empty() || declared.contains(&identity(&generic));
+            require!(
+                is_declared,
+                "Variable {} is in LocalVariableTypeTable, but not in LocalVariableTable",
+                generic.name
+            );
+        }
+        Ok(())
     }
 
     fn check_class_attributes(&self) -> Checked {

@@ -58,6 +58,11 @@ impl<'a> Switch<'a> {
         })
     }
 
+    /// The target of each case, and the default.
+    pub fn targets(self) -> impl Iterator<Item = u32> + use<'a> {
+        self.cases().map(|(_, target)| target).chain([self.default])
+    }
+
     fn decode(reader: &mut Reader<'a>, pc: u32, format: Format) -> Result<Self, FormatError> {
         reader.take((!pc & 3) as usize)?;
         let default = pc.wrapping_add(reader.u32()?);
@@ -74,7 +79,7 @@ impl<'a> Switch<'a> {
 
 impl<'a> Bytecode<'a> {
     /// Decodes the instruction that starts at `pc`.
-    #[inline]
+    #[inline(always)]
     pub fn decode(code: &'a [u8], pc: u32) -> Result<Self, FormatError> {
         let mut reader = Reader::new(code.get(pc as usize..).unwrap_or_default());
         let mut opcode = read_opcode(&mut reader)?;
@@ -122,12 +127,12 @@ impl<'a> Bytecode<'a> {
     /// Where the instruction may jump.
     #[inline]
     pub fn targets(&self) -> impl Iterator<Item = u32> + use<'a> {
-        let (first, switch) = match self.operand {
+        let (target, switch) = match self.operand {
             Operand::Target(target) => (Some(target), None),
-            Operand::Switch(switch) => (Some(switch.default), Some(switch)),
+            Operand::Switch(switch) => (None, Some(switch)),
             _ => (None, None),
         };
-        first.into_iter().chain(switch.into_iter().flat_map(Switch::cases).map(|(_, target)| target))
+        target.into_iter().chain(switch.into_iter().flat_map(Switch::targets))
     }
 }
 

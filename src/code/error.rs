@@ -10,6 +10,9 @@ pub enum VerifyError {
     /// The code breaks a rule, or exceeds a limit.
     #[error("{0}")]
     Rejected(Box<str>),
+    /// A table that describes the code is damaged, which is a `ClassFormatError`.
+    #[error("{0}")]
+    Malformed(Box<str>),
     /// The [`Hierarchy`](super::Hierarchy) could not load a class, and holds the error to throw.
     #[error("a class that verification needs cannot be loaded")]
     Unloadable(Failure),
@@ -25,8 +28,19 @@ impl VerifyError {
 
     #[cold]
     pub(super) fn located(self, class: &ClassFile, method: &MethodInfo, pc: u32) -> Self {
-        let VerifyError::Rejected(reason) = &self else { return self };
-        Self::rejected(format_args!("{reason} in {}.{}{} at offset {pc}", class.name, method.name, method.descriptor))
+        let locate =
+            |reason| format!("{reason} in {}.{}{} at offset {pc}", class.name, method.name, method.descriptor).into();
+        match self {
+            VerifyError::Rejected(reason) => VerifyError::Rejected(locate(reason)),
+            VerifyError::Malformed(reason) => VerifyError::Malformed(locate(reason)),
+            VerifyError::Unloadable(_) => self,
+        }
+    }
+
+    /// Puts the blame on a table rather than on the code.
+    #[cold]
+    pub(super) fn in_table(self) -> Self {
+        if let VerifyError::Rejected(reason) = self { VerifyError::Malformed(reason) } else { self }
     }
 }
 

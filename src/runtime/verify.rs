@@ -7,8 +7,10 @@ use crate::code::{self, Failure, Hierarchy, VerifyError};
 impl Class {
     pub(super) fn verify(&'static self, thread: &'static Thread) -> Result<()> {
         let mut classes = Neighbours { thread, class: self, thrown: None };
-        code::verify(self.constants_file(), &mut classes)
-            .map_err(|error: VerifyError| classes.thrown.unwrap_or_else(|| thread.throw(Fault::Verify, error)))
+        code::verify(self.constants_file(), &mut classes).map_err(|error| {
+            let fault = if matches!(error, VerifyError::Malformed(_)) { Fault::ClassFormat } else { Fault::Verify };
+            classes.thrown.unwrap_or_else(|| thread.throw(fault, error))
+        })
     }
 }
 

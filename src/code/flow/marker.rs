@@ -19,6 +19,9 @@ pub enum Marker {
 }
 
 impl Marker {
+    /// The bytes of its `invokestatic`.
+    pub(super) const LENGTH: u32 = 3;
+
     /// The name of the method.
     pub fn name(self) -> &'static str {
         match self {

@@ -110,6 +110,7 @@ impl<'a> Rules<'a, '_> {
     }
 
     /// The marker that an instruction is, with its class.
+    #[inline]
     pub(super) fn marker(&self, bytecode: &Bytecode) -> Result<Option<(Marker, &'a str)>> {
         match (bytecode.opcode, bytecode.operand) {
             (Opcode::Invokestatic, Operand::Pool(index)) if self.tracks_values() && self.class.knows_values => {

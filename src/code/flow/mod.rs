@@ -21,7 +21,7 @@ pub(super) use subtyping::Subtyping;
 use smallvec::{SmallVec, smallvec};
 
 use super::error::{Result, ensure, reject};
-use crate::classfile::{Bytecode, Handler, Opcode};
+use crate::classfile::{Bytecode, Handler, Opcode, Operand};
 use subroutine::{Context, Subroutines};
 
 /// Bounds the time and memory that one method may cost. Both are counted in entries of frames, and are about a hundred
@@ -85,18 +85,13 @@ struct Entry<'a> {
     is_stale: bool,
 }
 
-/// One instruction of a walk through a block.
-pub(super) struct Step<'a> {
-    pub action: Action<'a>,
-    /// Where an `if`, a `goto`, a `jsr` or a `ret` leads.
-    pub target: Block,
-}
-
 pub(super) struct Flow<'a, 'h> {
     pub rules: Rules<'a, 'h>,
     /// The types after the instruction at `pc`.
     pub frame: Frame<'a>,
     pub pc: u32,
+    /// Where that instruction leads, if it is an `if`, a `goto`, a `jsr` or a `ret`.
+    pub target: Block,
     /// The offsets that a branch leads back to.
     pub loops: SmallVec<[u32; 4]>,
     next: u32,
@@ -120,10 +115,12 @@ impl<'a, 'h> Flow<'a, 'h> {
         let mut pc = 0;
         while (pc as usize) < code.bytecode.len() {
             let bytecode = Bytecode::decode(code.bytecode, pc)?;
-            bytecode.targets().for_each(|target| {
-                starts.push(target);
-                loops.extend((target <= pc).then_some(target));
-            });
+            if matches!(bytecode.operand, Operand::Target(_) | Operand::Switch(_)) {
+                for target in bytecode.targets() {
+                    starts.push(target);
+                    loops.extend((target <= pc).then_some(target));
+                }
+            }
             pc = bytecode.next;
             if matches!(bytecode.opcode, Opcode::Jsr | Opcode::JsrW) && (pc as usize) < code.bytecode.len() {
                 starts.push(pc);
@@ -142,6 +139,7 @@ impl<'a, 'h> Flow<'a, 'h> {
             rules,
             frame,
             pc: 0,
+            target: 0,
             loops,
             next: 0,
             end: 0,
@@ -160,7 +158,7 @@ impl<'a, 'h> Flow<'a, 'h> {
             let mut block = 0;
             while block < self.block_count() {
                 if self.entries[block].as_ref().is_some_and(|entry| entry.is_stale) && self.enter(block)? {
-                    while self.fall_through()?.is_none() && self.advance()?.action.continues() {}
+                    while self.fall_through()?.is_none() && self.advance()?.continues() {}
                 }
                 block += 1;
             }
@@ -212,42 +210,55 @@ impl<'a, 'h> Flow<'a, 'h> {
 
     /// Applies the next instruction, and passes the frame on to wherever it may jump or throw.
     #[inline]
-    pub fn advance(&mut self) -> Result<Step<'a>> {
+    pub fn advance(&mut self) -> Result<Action<'a>> {
         self.pc = self.next;
         let code = self.rules.code;
         let bytecode = Bytecode::decode(code.bytecode, self.pc)?;
         self.next = bytecode.next;
-        if !code.handlers.is_empty() {
-            self.reach_handlers(self.frame.awaits_super)?;
-        }
-        let (mut marker, mut after_marker) = (None, self.next);
-        if self.rules.tracks_values() && self.next < self.end {
-            let following = Bytecode::decode(code.bytecode, self.next)?;
-            (marker, after_marker) = (self.rules.marker(&following)?, following.next);
-        }
         let awaited_super = self.frame.awaits_super;
-        let action = self.rules.step(&mut self.frame, &bytecode, marker)?;
-        if marker.is_some() && action.includes_marker() {
-            self.next = after_marker;
+        if !code.handlers.is_empty() {
+            self.reach_handlers(awaited_super)?;
         }
-        if !code.handlers.is_empty() && action.changes_locals() {
+        let marker = if self.rules.tracks_values() { self.next_marker()? } else { None };
+        let step = self.rules.step(&mut self.frame, &bytecode, marker);
+        if let Ok(action) = &step {
+            self.follow(action, awaited_super)?;
+        }
+        step
+    }
+
+    /// The marker that the next instruction is, unless a jump lands on it.
+    fn next_marker(&self) -> Result<Option<(Marker, &'a str)>> {
+        if self.next >= self.end {
+            return Ok(None);
+        }
+        self.rules.marker(&Bytecode::decode(self.rules.code.bytecode, self.next)?)
+    }
+
+    #[inline]
+    fn follow(&mut self, action: &Action<'a>, awaited_super: bool) -> Result<()> {
+        if self.rules.tracks_values() && action.includes_marker() {
+            self.next += Marker::LENGTH;
+        }
+        if !self.rules.code.handlers.is_empty() && action.changes_locals() {
             self.coverage.locals_changed();
             if action.constructs() {
                 self.reach_handlers(awaited_super)?;
             }
         }
-        let target = match action {
-            Action::If { target, .. } | Action::Goto(target) => self.jump(self.context, target)?,
-            Action::Switch(_) => bytecode.targets().try_fold(0, |_, target| self.jump(self.context, target))?,
-            Action::EnterSubroutine(entry) => self.call_subroutine(entry)?,
+        match *action {
+            Action::If { target, .. } | Action::Goto(target) => self.target = self.jump(self.context, target)?,
+            Action::Switch(switch) => {
+                switch.targets().try_for_each(|target| self.jump(self.context, target).map(drop))?
+            }
+            Action::EnterSubroutine(entry) => self.target = self.call_subroutine(entry)?,
             Action::LeaveSubroutine(context) => {
                 let (caller, return_pc) = self.subroutines.leave(context);
-                self.jump(caller, return_pc)?
+                self.target = self.jump(caller, return_pc)?;
             }
-            _ => 0,
-        };
-        self.rules.check_depth(&self.frame)?;
-        Ok(Step { action, target })
+            _ => {}
+        }
+        self.rules.check_depth(&self.frame)
     }
 
     /// The block in which a jump from `from` to `pc` continues.

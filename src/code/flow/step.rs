@@ -56,6 +56,7 @@ impl<'a, 'h> Rules<'a, 'h> {
     }
 
     /// Whether flat values are told from references. Otherwise markers are the plain calls that other JVMs see.
+    #[inline]
     pub fn tracks_values(&self) -> bool {
         matches!(self.subtyping, Subtyping::Names)
     }
@@ -86,18 +87,18 @@ impl<'a, 'h> Rules<'a, 'h> {
         let opcode = bytecode.opcode;
         let (popped, pushed) = opcode.effect();
         let among = |first: Opcode, last: Opcode| (first..=last).contains(&opcode);
-        Ok(match (bytecode.operand, pushed) {
-            (Operand::Local(local), Some(letter)) => self.load(frame, local, kind(letter))?,
+        // Each arm is the result as it stands: unwrapping and rewrapping an action would copy it.
+        match (bytecode.operand, pushed) {
+            (Operand::Local(local), Some(letter)) => self.load(frame, local, kind(letter)),
             (Operand::Local(local), None) => match (popped, frame.local(local.into())) {
-                (&[letter], _) => self.store(frame, local, kind(letter))?,
-                (_, Type::ReturnAddress(context)) => Action::LeaveSubroutine(context),
+                (&[letter], _) => self.store(frame, local, kind(letter)),
+                (_, Type::ReturnAddress(context)) => Ok(Action::LeaveSubroutine(context)),
                 (_, found) => reject!("Bad local variable type: ret finds {found}"),
             },
-            (Operand::Increment { local, amount }, _) => {
-                let found = frame.local(local.into());
-                ensure!(found == Type::Int, "Bad local variable type: iinc finds {found}");
-                Action::Increment { local, amount }
-            }
+            (Operand::Increment { local, amount }, _) => match frame.local(local.into()) {
+                Type::Int => Ok(Action::Increment { local, amount }),
+                found => reject!("Bad local variable type: iinc finds {found}"),
+            },
             (Operand::Number(number), _) => {
                 let kind = pushed.map_or(Kind::Int, kind);
                 let bits = match kind {
@@ -106,73 +107,57 @@ impl<'a, 'h> Rules<'a, 'h> {
                     _ => number as u64,
                 };
                 frame.stack.push(kind.into());
-                Action::Constant { kind, bits }
+                Ok(Action::Constant { kind, bits })
             }
             (Operand::Pool(index), _) => match opcode {
-                Getstatic | Putstatic | Getfield | Putfield => self.field(frame, opcode, index, marker)?,
-                Ldc | LdcW | Ldc2W => self.constant(frame, opcode, index)?,
-                New | Anewarray | Checkcast | Instanceof => self.class_operation(frame, bytecode, index)?,
-                _ => self.invoke(frame, bytecode, index, marker)?,
+                Getstatic | Putstatic | Getfield | Putfield => self.field(frame, opcode, index, marker),
+                Ldc | LdcW | Ldc2W => self.constant(frame, opcode, index),
+                New | Anewarray | Checkcast | Instanceof => self.class_operation(frame, bytecode, index),
+                _ => self.invoke(frame, bytecode, index, marker),
             },
-            (Operand::Counted { index, .. }, _) if opcode == Invokeinterface => {
-                self.invoke(frame, bytecode, index, marker)?
-            }
-            (Operand::Counted { index, count }, _) => {
-                let name = self.class.pool.class_name(index)?;
-                ensure!(
-                    (1..=dimensions(name)).contains(&count.into()),
-                    "Illegal dimensions for multianewarray of {name}"
-                );
-                (0..count).try_for_each(|_| pop_kinds(frame, b"I"))?;
-                frame.stack.push(Type::Reference(name));
-                Action::NewMultiArray { class: index, dimensions: count }
-            }
+            (Operand::Counted { index, count }, _) => match opcode {
+                Invokeinterface => self.invoke(frame, bytecode, index, marker),
+                _ => self.new_arrays(frame, index, count),
+            },
             (Operand::Array(name), _) => {
                 pop_kinds(frame, b"I")?;
                 frame.stack.push(Type::Reference(name));
-                Action::NewPrimitiveArray(FieldType::parse(&name[1..])?.into())
+                Ok(Action::NewPrimitiveArray(FieldType::parse(&name[1..])?.into()))
             }
-            (Operand::Target(target), _) => {
-                pop_kinds(frame, popped)?;
-                match opcode {
-                    Goto | GotoW => Action::Goto(target),
-                    Jsr | JsrW => Action::EnterSubroutine(target),
-                    _ => Action::If { when: condition(opcode), operands: popped.len(), target },
-                }
-            }
+            (Operand::Target(target), _) => pop_kinds(frame, popped).map(|()| match opcode {
+                Goto | GotoW => Action::Goto(target),
+                Jsr | JsrW => Action::EnterSubroutine(target),
+                _ => Action::If { when: condition(opcode), operands: popped.len(), target },
+            }),
             (Operand::Switch(switch), _) => {
                 ensure!(switch.cases().is_sorted_by(|a, b| a.0 < b.0), "The keys of a lookupswitch are out of order");
-                pop_kinds(frame, popped)?;
-                Action::Switch(switch)
+                pop_kinds(frame, popped).map(|()| Action::Switch(switch))
             }
-            (Operand::None, _) if among(Iaload, Saload) => self.array_load(frame, opcode, marker)?,
-            (Operand::None, _) if among(Iastore, Sastore) => self.array_store(frame, opcode)?,
-            (Operand::None, _) if among(Pop, Swap) => shuffle(frame, opcode)?,
-            (Operand::None, _) if among(Ireturn, Return) => self.leave(frame, popped.first().copied().map(kind))?,
+            (Operand::None, _) if among(Iaload, Saload) => self.array_load(frame, opcode, marker),
+            (Operand::None, _) if among(Iastore, Sastore) => self.array_store(frame, opcode),
+            (Operand::None, _) if among(Pop, Swap) => shuffle(frame, opcode),
+            (Operand::None, _) if among(Ireturn, Return) => self.leave(frame, popped.first().copied().map(kind)),
             (Operand::None, Some(letter)) => {
                 pop_kinds(frame, popped)?;
                 frame.stack.push(kind(letter).into());
-                arithmetic(opcode, kind(popped[0]))
+                Ok(arithmetic(opcode, kind(popped[0])))
             }
-            (Operand::None, None) => {
-                pop_kinds(frame, popped)?;
-                match opcode {
-                    AconstNull => {
-                        frame.stack.push(Type::Null);
-                        Action::Constant { kind: Kind::Ref, bits: 0 }
-                    }
-                    Arraylength => {
-                        self.pop_array(frame, |_| true)?;
-                        frame.stack.push(Type::Int);
-                        Action::ArrayLength
-                    }
-                    Athrow => self.pop(frame, THROWABLE).map(|_| Action::Throw)?,
-                    Monitorenter => Action::MonitorEnter,
-                    Monitorexit => Action::MonitorExit,
-                    _ => Action::Drop(0),
+            (Operand::None, None) => match opcode {
+                AconstNull => {
+                    frame.stack.push(Type::Null);
+                    Ok(Action::Constant { kind: Kind::Ref, bits: 0 })
                 }
-            }
-        })
+                Arraylength => {
+                    self.pop_array(frame, |_| true)?;
+                    frame.stack.push(Type::Int);
+                    Ok(Action::ArrayLength)
+                }
+                Athrow => self.pop(frame, THROWABLE).map(|_| Action::Throw),
+                Monitorenter => pop_kinds(frame, popped).map(|()| Action::MonitorEnter),
+                Monitorexit => pop_kinds(frame, popped).map(|()| Action::MonitorExit),
+                _ => Ok(Action::Drop(0)),
+            },
+        }
     }
 
     /// Pops what must be assignable to `expected`, and gives its own type.
@@ -193,6 +178,7 @@ impl<'a, 'h> Rules<'a, 'h> {
     }
 
     /// Only verification holds a method to the stack size that it declares.
+    #[inline]
     pub fn check_depth(&self, frame: &Frame<'a>) -> Result<()> {
         let limit = usize::from(self.code.max_stack);
         if self.subtyping.is_checked() && 2 * frame.stack.len() > limit {
@@ -267,6 +253,14 @@ impl<'a, 'h> Rules<'a, 'h> {
         };
         frame.stack.push(result);
         Ok(action)
+    }
+
+    fn new_arrays(&self, frame: &mut Frame<'a>, class: u16, count: u8) -> Result<Action<'a>> {
+        let name = self.class.pool.class_name(class)?;
+        ensure!((1..=dimensions(name)).contains(&count.into()), "Illegal dimensions for multianewarray of {name}");
+        (0..count).try_for_each(|_| pop_kinds(frame, b"I"))?;
+        frame.stack.push(Type::Reference(name));
+        Ok(Action::NewMultiArray { class, dimensions: count })
     }
 
     fn pop_array(&mut self, frame: &mut Frame<'a>, holds: impl Fn(FieldType) -> bool) -> Result<Type<'a>> {

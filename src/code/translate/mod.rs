@@ -12,7 +12,7 @@ mod slots;
 use smallvec::SmallVec;
 
 use super::error::{Result, ensure, reject};
-use super::flow::{Action, Block, Flow, Rules, Step, Subtyping, Type};
+use super::flow::{Action, Block, Flow, Rules, Subtyping, Type};
 use super::{BinaryOp, Instr, RegisterCode, Resolver, UnaryOp, VerifyError};
 use crate::classfile::{AccessFlags, ClassFile, FlatMarks, MethodInfo};
 use crate::layout::{Form, Kind, Scalar, Signature, ValueLayout};
@@ -106,11 +106,11 @@ impl<'t> Translator<'t> {
                 self.jump(next);
                 return Ok(());
             }
-            let step = self.flow.advance()?;
+            let step = self.flow.advance();
+            let action = step.as_ref().map_err(Clone::clone)?;
             self.out.bytecode_pc = self.flow.pc as u16;
-            let continues = step.action.continues();
-            match self.translate_step(step) {
-                Ok(()) if continues => {}
+            match self.translate_action(action) {
+                Ok(()) if action.continues() => {}
                 // A class that cannot be loaded is an error only for whoever runs this far.
                 Err(VerifyError::Unloadable(failure)) => {
                     self.out.emit(Instr::Fail { failure });
@@ -122,9 +122,9 @@ impl<'t> Translator<'t> {
     }
 
     #[inline]
-    fn translate_step(&mut self, Step { action, target }: Step<'static>) -> Result<()> {
-        let out = &mut self.out;
-        match action {
+    fn translate_action(&mut self, action: &Action<'static>) -> Result<()> {
+        let (out, target) = (&mut self.out, self.flow.target);
+        match *action {
             Action::Constant { kind, bits } => out.push(form_of(kind), Place::Constant(bits)),
             Action::LoadConstant { kind, constant } => {
                 out.produce(form_of(kind), |dst| Instr::LoadConstant { dst, kind, constant })
@@ -171,7 +171,7 @@ impl<'t> Translator<'t> {
             Action::PutField { field, holder, scalar, stays_flat } => {
                 self.put_field(field, holder, scalar, stays_flat)?
             }
-            Action::Call(call) => self.call(&call)?,
+            Action::Call(ref call) => self.call(call)?,
             Action::Convert(marker, class) => self.convert(marker, class)?,
             Action::New(class) => self.new_object(class),
             Action::NewPrimitiveArray(scalar) => {

@@ -92,6 +92,18 @@ fn check_structure(rules: &mut Rules, pc: &mut u32) -> Result<Vec<bool>> {
     Ok(starts)
 }
 
+fn check_variable_ranges(rules: &Rules, starts: &[bool]) -> Result<()> {
+    for variable in rules.code.local_variables(&rules.class.pool) {
+        let ends = [variable.start.into(), usize::from(variable.start) + usize::from(variable.length)];
+        ensure!(
+            ends.iter().all(|&end| starts.get(end) != Some(&false)),
+            "The range of variable {} splits an instruction",
+            variable.name
+        );
+    }
+    Ok(())
+}
+
 fn check_types<'a>(
     class: &ClassFile<'a>,
     method: &MethodInfo<'a>,
@@ -100,6 +112,7 @@ fn check_types<'a>(
 ) -> Result<()> {
     let (mut rules, frame) = Rules::new(class, method, FlatMarks::default(), Subtyping::Checked(classes))?;
     let starts = check_structure(&mut rules, pc)?;
+    check_variable_ranges(&rules, &starts).map_err(VerifyError::in_table)?;
     let mut budget = Budget::default();
     let map = StackMap::read(&rules, &frame, &starts, &mut budget)?;
     let coverage = Coverage::new(&rules.code.handlers);

@@ -1,6 +1,7 @@
 //! Expands a `StackMapTable`, whose frames are stored as differences.
 
 use crate::classfile::Reader;
+use crate::code::VerifyError;
 use crate::code::error::{Result, ensure, reject};
 use crate::code::flow::{Budget, Frame, Rules, Type};
 
@@ -17,15 +18,13 @@ impl<'a> StackMap<'a> {
         let mut decoder = Decoder { rules, starts, reader: Reader::new(body) };
         for _ in 0..decoder.reader.u16()? {
             let (first_pc, previous) = frames.last().map_or((0, initial), |(pc, frame)| (pc + 1, frame));
-            let (delta, frame) = decoder.frame(previous)?;
+            let (delta, frame) = decoder.frame(previous).map_err(VerifyError::in_table)?;
             let pc = first_pc + u32::from(delta);
             ensure!(starts.get(pc as usize) == Some(&true), "Stack map frame at the bad offset {pc}");
-            ensure!(frame.locals.len() <= rules.code.max_locals.into(), "Stack map frame with too many locals");
-            rules.check_depth(&frame)?;
             budget.keep(frame.size())?;
             frames.push((pc, frame));
         }
-        decoder.reader.finish("StackMapTable")?;
+        decoder.reader.finish("StackMapTable").map_err(|error| VerifyError::from(error).in_table())?;
         Ok(StackMap(frames))
     }
 
@@ -67,6 +66,8 @@ impl<'a> Decoder<'a, '_, '_> {
             }
             _ => {}
         }
+        ensure!(frame.locals.len() <= self.rules.code.max_locals.into(), "Stack map frame with too many locals");
+        self.rules.check_depth(&frame)?;
         frame.awaits_super = frame.locals.contains(&Type::UninitializedThis);
         Ok((delta, frame))
     }
