@@ -77,6 +77,11 @@ impl Mutator {
     #[cold]
     #[inline(never)]
     fn allocate_slowly(&self, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
+        stack::with_registers_saved(|top| self.allocate_below(top, request, shape, length))
+    }
+
+    /// The scan starts at `top`: frames below it hold no references, only what earlier allocations have left there.
+    fn allocate_below(&self, top: usize, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
         let make = |room: Room| {
             room.new_lines.iter().for_each(Claim::zero);
             // SAFETY: the room is zeroed, and was granted to this request.
@@ -87,8 +92,7 @@ impl Mutator {
             if let Some(room) = room {
                 return Some(make(room));
             }
-            let collect = || self.with_stack_published(|| lock_heap().pause(Goal::Allocate(request)));
-            if let Some(room) = self.try_stop_the_world(collect) {
+            if let Some(room) = self.try_stop_the_world(|| self.pause(top, Goal::Allocate(request))) {
                 let object = room.map(make);
                 after_collection();
                 // The hook may have let the object grow old, yet the caller may store into it without a barrier.
@@ -104,8 +108,13 @@ impl Mutator {
     /// Collects the whole heap, as `System.gc()` does.
     pub fn collect(&self) {
         stack::wipe_dead_frames();
-        self.stop_the_world(|| self.with_stack_published(|| lock_heap().pause(Goal::CollectAll)));
+        stack::with_registers_saved(|top| self.stop_the_world(|| self.pause(top, Goal::CollectAll)));
         after_collection();
+    }
+
+    fn pause(&self, stack_top: usize, goal: Goal) -> Option<Room> {
+        self.stack_top.store(stack_top, Relaxed);
+        lock_heap().pause(goal)
     }
 
     /// Lets `f` allocate from the little that is held back for building an `OutOfMemoryError`.

@@ -45,7 +45,7 @@ pub struct Mutator {
     stack_limit: AtomicUsize,
     stack_base: AtomicUsize,
     /// While the thread is not running: where the part of its stack that may hold references starts.
-    stack_top: AtomicUsize,
+    pub(super) stack_top: AtomicUsize,
     /// The bytes allocated, counting all of the current buffer.
     pub(super) handed_out: AtomicU64,
     pub(super) next_buffer_size: AtomicUsize,
@@ -233,14 +233,6 @@ impl Mutator {
             RESUMED.notify_all();
         });
         f()
-    }
-
-    /// Runs `f` with this thread's own stack ready for scanning.
-    pub(super) fn with_stack_published<R>(&self, f: impl FnOnce() -> R) -> R {
-        stack::with_registers_saved(|top| {
-            self.stack_top.store(top, Relaxed);
-            f()
-        })
     }
 
     /// The words of a stopped thread's stack and registers.
