@@ -131,6 +131,9 @@ fn load_described(thread: &'static Thread, context: &Class, descriptor: &str) ->
 
 /// A new `java.lang.reflect.Field`.
 pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<Ref> {
+    // The library reads fields only through method handles. Until this class is up it calls methods without them,
+    // which is quicker to start.
+    thread.initialized_class("java/lang/invoke/MethodHandleNatives")?;
     let (class, attributes) = (field.class(), &field_info(field).attributes);
     let file = class.constants_file();
     let arguments = slots![
