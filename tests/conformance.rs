@@ -3,6 +3,7 @@
 //! A test's name holds the rules of its case, as in `BoxIdentity [B1] [E2]`, so that `[B1]` as a filter picks that
 //! rule's cases. `BYVAL_TEST_JVM` names another `java` to run the suite on instead.
 
+#[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
 
 use std::collections::BTreeSet;

@@ -8,58 +8,8 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use support::{Outcome, Program, byval, run};
-use tempfile::TempDir;
-
-/// A folder of files in which commands run.
-struct Project(TempDir);
-
-impl Project {
-    fn new(files: &[(&str, &str)]) -> Project {
-        let project = Project(tempfile::tempdir().unwrap());
-        for (name, text) in files {
-            let path = project.0.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        project
-    }
-
-    /// A project with `Main.java`, compiled into `classes`.
-    fn compiled(source: &str) -> Project {
-        let project = Project::new(&[("Main.java", source)]);
-        project.prints("compile -d classes Main.java", "");
-        project
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = byval();
-        command.current_dir(&self.0).args(line.split_whitespace());
-        command
-    }
-
-    fn jdk_tool(&self, tool: &str, line: &str) {
-        let tool = byval::jdk::locate().unwrap().join("bin").join(tool);
-        expect_output(run(Command::new(tool).current_dir(&self.0).args(line.split_whitespace())), "");
-    }
-
-    #[track_caller]
-    fn prints(&self, line: &str, expected: &str) {
-        expect_output(run(&mut self.command(line)), expected);
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, status: i32, message: &str) {
-        let outcome = run(&mut self.command(line));
-        assert_eq!((outcome.status, &*outcome.stdout), (Some(status), ""), "{line}: {outcome:?}");
-        assert!(outcome.stderr.contains(message) && !outcome.stderr.contains("panicked"), "{line}: {outcome:?}");
-    }
-}
-
-#[track_caller]
-fn expect_output(outcome: Outcome, expected: &str) {
-    assert_eq!((outcome.status, outcome.stdout.trim_end()), (Some(0), expected), "{}", outcome.stderr);
-}
+use support::project::{Project, expect_output};
+use support::{Program, byval, run};
 
 #[test]
 fn wrong_usage_exits_with_2() {

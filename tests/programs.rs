@@ -1,6 +1,7 @@
 //! Runs the samples, and the programs in `tests/programs`, from source. Each carries its expected output. Those in
 //! `tests/programs` are plain Java that leans on the VM's services, and HotSpot must print the same.
 
+#[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
 
 use std::process::{Command, ExitCode};

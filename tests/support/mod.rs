@@ -1,5 +1,7 @@
 //! Runs `byval` and other commands for the tests.
 
+pub mod project;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
