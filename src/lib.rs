@@ -7,6 +7,7 @@ pub mod frontend;
 pub mod heap;
 pub mod interpreter;
 pub mod jdk;
+pub mod jit;
 pub mod layout;
 pub mod platform;
 pub mod runtime;

@@ -45,6 +45,8 @@ pub enum Error {
     BadStack(String),
     #[error("--stress-gc needs a number as its seed")]
     BadSeed,
+    #[error("{0}")]
+    BadJitSwitch(String),
     #[error("{0}: agents are not supported")]
     Agent(String),
     #[error("cannot read the argument file {0}: {1}")]
@@ -176,7 +178,10 @@ impl Parser {
             }
             "--stats" => self.request.launch.stats = Some(value()?.into()),
             "--stress-gc" => self.request.launch.vm.heap.stress = Some(value()?.parse().map_err(|_| Error::BadSeed)?),
-            "--jit" => value().map(|setting| self.request.launch.vm.jit.push(setting))?,
+            "--jit" => {
+                let switch = crate::jit::check_switch(value()?).map_err(Error::BadJitSwitch)?;
+                self.request.launch.vm.jit.push(switch);
+            }
             _ => self.launcher_flag(option)?,
         }
         Ok(())

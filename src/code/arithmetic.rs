@@ -231,6 +231,9 @@ macro_rules! float_binary {
             BinaryOp::Mul => (a * b).slot(),
             BinaryOp::Div => (a / b).slot(),
             BinaryOp::Rem => (a % b).slot(),
+            BinaryOp::Min | BinaryOp::Max if a.is_nan() || b.is_nan() => (a + b).slot(),
+            BinaryOp::Min => std::cmp::min_by(a, b, <$type>::total_cmp).slot(),
+            BinaryOp::Max => std::cmp::max_by(a, b, <$type>::total_cmp).slot(),
             BinaryOp::Compare => a.partial_cmp(&b).unwrap_or(Ordering::Less) as u64,
             BinaryOp::CompareNanGreater => a.partial_cmp(&b).unwrap_or(Ordering::Greater) as u64,
             op => unreachable!("{op:?} of {}", stringify!($type)),
@@ -252,6 +255,11 @@ impl BinaryOp {
 
     pub fn result(self, operands: Kind) -> Kind {
         if matches!(self, BinaryOp::Compare | BinaryOp::CompareNanGreater) { Kind::Int } else { operands }
+    }
+
+    /// Whether the second operand is an int that counts bits.
+    pub fn is_shift(self) -> bool {
+        matches!(self, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::UnsignedShr | BinaryOp::RotateLeft)
     }
 
     /// Whether a second operand of zero throws.

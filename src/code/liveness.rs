@@ -130,12 +130,19 @@ impl Liveness {
         let mut live = SlotSet::empty(code.frame_size);
         code.successors(pc).for_each(|next| live.add_all(self.before(next)));
         live.remove(code.operands(pc).writes);
-        if code.instrs[pc.index()].can_throw() {
-            for (_, handler) in code.handlers_at(pc) {
-                let mut caught = self.before(handler.to).clone();
-                caught.remove(handler.exception.index()..handler.exception.index() + 1);
-                live.add_all(&caught);
-            }
+        if !code.handlers.is_empty() && code.instrs[pc.index()].can_throw() {
+            live.add_all(&self.caught(code, pc));
+        }
+        live
+    }
+
+    /// The slots that the handlers of the instruction at `pc` need.
+    pub fn caught(&self, code: &RegisterCode, pc: Pc) -> SlotSet {
+        let mut live = SlotSet::empty(code.frame_size);
+        for (_, handler) in code.handlers_at(pc) {
+            let mut caught = self.before(handler.to).clone();
+            caught.remove(handler.exception.index()..handler.exception.index() + 1);
+            live.add_all(&caught);
         }
         live
     }

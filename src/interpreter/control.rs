@@ -170,7 +170,7 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
 }
 
 #[inline(always)]
-fn select(
+pub(super) fn select(
     thread: &'static Thread,
     body: &'static Body,
     site: u16,

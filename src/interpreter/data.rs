@@ -1,29 +1,13 @@
 //! The instructions that do not change the flow of control, unless they throw.
 
-use std::cell::Cell;
-
-use smallvec::SmallVec;
-
 use super::registers::Registers;
 use crate::code::{Instr, Pc, Reg};
 use crate::heap::Ref;
 use crate::layout::{ArrayLayout, Form, Scalar};
 use crate::runtime::{
-    Body, Fault, FieldLink, HasClass, Observed, Profile, Result, Slot, Slots, Thread, box_value, check_index, fill_box,
+    Body, Fault, FieldLink, HasClass, Observed, Profile, Result, Slot, Thread, box_value, check_index, fill_box,
     load_leaves, load_scalar, monitor, store_leaves, store_scalar, unbox_value,
 };
-
-/// Runs one instruction for compiled code, which leaves its rare cases to the interpreter. `operands` holds the slots
-/// that it reads, in order, and then those that it wrote.
-pub fn step_alone(thread: &'static Thread, body: &'static Body, pc: Pc, operands: &Slots) -> Result<()> {
-    let frame: SmallVec<[Cell<u64>; 32]> = smallvec::smallvec![Cell::new(0); body.code.frame_size.into()];
-    let slots = body.code.operands(pc);
-    slots.reads.into_iter().flatten().zip(operands).for_each(|(slot, operand)| frame[slot].set(operand.get()));
-    // SAFETY: the frame has the code's size. It is no root, but `operands` is on the stack and pins the same objects.
-    step(thread, body, pc, body.code.instrs[pc.index()], unsafe { Registers::new(frame.as_ptr()) })?;
-    slots.writes.zip(operands).for_each(|(slot, operand)| operand.set(frame[slot].get()));
-    Ok(())
-}
 
 #[inline(always)]
 pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: Instr, regs: Registers) -> Result<()> {

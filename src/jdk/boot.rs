@@ -116,5 +116,6 @@ pub fn boot(thread: &'static Thread) -> Result<Option<Ref>> {
         return Ok(None);
     }
     thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    crate::jit::install();
     Ok(Some(group))
 }

@@ -10,11 +10,10 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use crate::heap::{self, HEADER_SIZE, Ref};
 use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
-use crate::runtime::{Class, Fault, Field, HasClass, Result, Thread, Variable, check_index, load_scalar, store_scalar};
+use crate::runtime::{
+    Class, FIRST_COOKIE, Fault, Field, HasClass, Result, Thread, Variable, check_index, load_scalar, store_scalar,
+};
 use crate::slots;
-
-/// No instance is this large, and the library keeps some offsets in an `int`.
-const FIRST_COOKIE: i64 = 1 << 30;
 
 /// The fields that have been given a cookie, in order.
 static COOKIES: RwLock<Vec<&'static Field>> = RwLock::new(Vec::new());

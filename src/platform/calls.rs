@@ -34,6 +34,13 @@ impl FramePointer {
     }
 
     /// # Safety
+    /// The frame must be that of an active [`runtime_stub`] or [`preserving_stub`].
+    pub unsafe fn thread(self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { *(self.0 as *const usize).sub(1) }
+    }
+
+    /// # Safety
     /// The frame must be active, and its caller must keep a frame pointer.
     pub unsafe fn caller(self) -> FramePointer {
         // SAFETY: the caller's promise.
@@ -92,5 +99,33 @@ pub fn runtime_entry() -> usize {
         )
     }
 
+    stub as *const () as usize
+}
+
+/// Calls the function in its first argument with the stub's [`FramePointer`] in that place, and the other five as they are.
+pub fn runtime_stub() -> usize {
+    #[unsafe(naked)]
+    unsafe extern "C" fn stub() {
+        naked_asm!("push rbp; mov rbp, rsp; push r15; push r15", "mov rax, rdi; mov rdi, rbp; call rax", "leave; ret")
+    }
+    stub as *const () as usize
+}
+
+/// As [`runtime_stub`], but every register comes back as it was. They wait on the stack, where the collector sees them.
+pub fn preserving_stub() -> usize {
+    #[unsafe(naked)]
+    unsafe extern "C" fn stub() {
+        naked_asm!(
+            "push rbp; mov rbp, rsp; push r15",
+            ".irp r, rax,rcx,rdx,rsi,rdi,r8,r9,r10,r11; push \\r; .endr",
+            "sub rsp, 256",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movups [rsp + 16 * \\n], xmm\\n; .endr",
+            "mov rax, rdi; mov rdi, rbp; call rax",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movups xmm\\n, [rsp + 16 * \\n]; .endr",
+            "add rsp, 256",
+            ".irp r, r11,r10,r9,r8,rdi,rsi,rdx,rcx,rax; pop \\r; .endr",
+            "leave; ret",
+        )
+    }
     stub as *const () as usize
 }

@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod clock;
+pub mod executable;
 pub mod foreign;
 pub mod memory;
 pub mod signals;

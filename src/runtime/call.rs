@@ -5,7 +5,7 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::{Callee, Class, Fault, HasClass, Loader, Method, Result, Slot, Thread, vm};
-use crate::classfile::{AccessFlags, FlatMarks};
+use crate::classfile::FlatMarks;
 use crate::heap::Ref;
 
 impl Thread {
@@ -62,7 +62,7 @@ impl Thread {
     /// The `new` instruction.
     #[inline]
     pub fn instantiate(&'static self, class: &'static Class) -> Result<Ref> {
-        if class.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) {
+        if !class.is_concrete() {
             return Err(self.throw(Fault::Instantiation, class));
         }
         class.initialize(self)?;

@@ -223,6 +223,12 @@ impl Class {
         self.flags.contains(AccessFlags::INTERFACE)
     }
 
+    /// Whether `new` can make an instance.
+    #[inline]
+    pub fn is_concrete(&self) -> bool {
+        !self.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE)
+    }
+
     /// Whether every instance of this type has exactly this class.
     pub fn has_no_subtypes(&'static self) -> bool {
         self.innermost().flags.contains(AccessFlags::FINAL)
@@ -289,7 +295,8 @@ impl Class {
             }
     }
 
-    fn is_remote_subtype_of(&'static self, other: &'static Class) -> bool {
+    /// The answer from the lookup cache, for supertypes that the display does not hold.
+    pub fn is_remote_subtype_of(&'static self, other: &'static Class) -> bool {
         let key = other.lookup_key();
         let answer = self.look_up(key).unwrap_or_else(|| {
             let is_subtype = match (self.element(), other.element()) {

@@ -63,9 +63,6 @@ impl Loader {
             class.nest_host.get_or_init(|| host);
         }
         class.make_mirror(thread)?;
-        if let Some(compiler) = vm().compiler() {
-            compiler.class_defined(thread, class);
-        }
         match if definition.is_hidden { class } else { self.record(thread, class)? } {
             recorded if recorded == class || definition.source == Source::Jdk && self.is_boot() => Ok(recorded),
             _ => Err(thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))),

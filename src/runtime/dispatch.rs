@@ -4,6 +4,7 @@
 //! have that of the interface. A method that disagrees is entered through an adapter.
 
 use std::mem::offset_of;
+use std::sync::atomic::Ordering;
 
 use super::class::package_of;
 use super::shared::leak;
@@ -118,6 +119,11 @@ impl Callee {
 const UNLINKED: &str = "a method handle was called before its member was resolved";
 
 impl Method {
+    /// Whether any loaded class has another method in its slot.
+    pub fn is_overridden(&self) -> bool {
+        self.is_overridden.load(Ordering::Relaxed)
+    }
+
     /// Its place in the virtual table. It must be the method of a [`Callee::Virtual`].
     #[inline]
     pub fn slot(&self) -> usize {
@@ -236,6 +242,7 @@ impl VirtualTable {
                     let message = format!("class {} overrides final method {}", file.name, entry.declared());
                     return Err(thread.throw(Fault::IncompatibleClassChange, message));
                 }
+                entry.is_overridden.store(true, Ordering::Relaxed);
                 table.overriders[slot] = Some(index);
                 if entry.marks == Method::marks_of(info, false) {
                     table.slots[index] = Some(slot as u32);

@@ -57,6 +57,15 @@ impl Loader {
         self.classes.read().get(name).copied()
     }
 
+    /// The class of a reference type, if that takes no loading.
+    pub fn loaded_type(&self, of: FieldType<'_>) -> Option<&'static Class> {
+        match of {
+            FieldType::Object(name) => self.loaded(name),
+            FieldType::Array(_) => self.loaded_type(of.component()?)?.existing_array_class(),
+            primitive => Some(known().primitive(Some(primitive.into()))),
+        }
+    }
+
     pub fn classes(&self) -> Vec<&'static Class> {
         self.classes.read().values().copied().collect()
     }

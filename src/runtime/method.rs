@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::shared::{identity, leak};
 use super::{AtomicRef, Body, Callee, Class, Fault, Result, Slots, Thread, vm};
@@ -35,6 +35,7 @@ pub struct Method {
     pub flags: AccessFlags,
     /// Its slot in the virtual table, if it can be overridden.
     pub(super) slot: Option<u32>,
+    pub(super) is_overridden: AtomicBool,
     pub name: &'static str,
     pub descriptor: &'static str,
     /// The calling convention. A value's constructor has a flat result in place of a receiver.
@@ -57,8 +58,21 @@ impl Method {
         origin: Origin,
     ) -> Method {
         let entry = AtomicUsize::new(calls::runtime_entry());
-        let (body, signature, native) = Default::default();
-        Method { entry, body, class, flags, slot: None, name, descriptor, marks, origin, signature, native }
+        let (body, signature, native, is_overridden) = Default::default();
+        Method {
+            entry,
+            body,
+            class,
+            flags,
+            slot: None,
+            is_overridden,
+            name,
+            descriptor,
+            marks,
+            origin,
+            signature,
+            native,
+        }
     }
 
     /// The marks by which a declared method is called.

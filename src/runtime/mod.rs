@@ -48,7 +48,7 @@ pub use dispatch::{Callee, Lookup, LookupKey, MemberKind};
 pub use exception::{Fault, Result, Thrown};
 pub use field::Field;
 pub use frames::{Frame, JavaFrame, Stack};
-pub use intrinsic::Intrinsic;
+pub use intrinsic::{Bulk, FIRST_COOKIE, Intrinsic, RawOperation};
 pub use known::{Known, KnownField, known};
 pub use loader::Loader;
 pub use method::{Method, Native};

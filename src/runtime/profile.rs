@@ -22,6 +22,10 @@ bitflags! {
         const VALUE_ARRAY = 8;
         /// A guard that was moved in front of this loop failed.
         const FAILED_HOISTING = 16;
+        /// This loop ran too long to go without a safepoint poll.
+        const LONG_LOOP = 32;
+        /// An intrinsic met a case that it leaves to the library's own code.
+        const FAILED_INTRINSIC = 64;
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use super::{Body, Class, JavaFrame, Method, Native, Result, Slots, Thread, known};
+use super::{Body, JavaFrame, Method, Native, Result, Slots, Thread, known};
 use crate::heap;
 
 /// Who runs Java methods.
@@ -58,9 +58,6 @@ pub trait Compiler: Sync {
         return_address: usize,
         visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
     ) -> Option<ControlFlow<()>>;
-
-    /// A class is about to get its first use, so what was assumed about its supertypes may no longer hold.
-    fn class_defined(&self, thread: &'static Thread, class: &'static Class);
 }
 
 /// Runs a method to its end. `slots` holds the arguments, and then the result.

@@ -1,0 +1,44 @@
+//! Running one instruction for compiled code, which leaves its rare cases to the interpreter.
+
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+
+use super::registers::Registers;
+use super::{control, data};
+use crate::code::{Instr, Pc, RegisterCode};
+use crate::layout::Kind;
+use crate::runtime::{Body, Result, Slots, Thread};
+
+/// `operands` holds the slots that the instruction reads, in order, and then its results. Of a call, only the choice of
+/// the method is made.
+pub fn step_alone(thread: &'static Thread, body: &'static Body, pc: Pc, operands: &Slots) -> Result<()> {
+    let frame: SmallVec<[Cell<u64>; 32]> = smallvec::smallvec![Cell::new(0); body.code.frame_size.into()];
+    let slots = body.code.operands(pc);
+    slots.reads.into_iter().flatten().zip(operands).for_each(|(slot, operand)| frame[slot].set(operand.get()));
+    // SAFETY: the frame has the code's size. It is no root, but `operands` is on the stack and pins the same objects.
+    let regs = unsafe { Registers::new(frame.as_ptr()) };
+    match body.code.instrs[pc.index()] {
+        Instr::Call { args, site } => {
+            operands[0].set(std::ptr::from_ref(control::select(thread, body, site, regs, args)?) as u64);
+        }
+        instr => {
+            data::step(thread, body, pc, instr, regs)?;
+            slots.writes.zip(operands).for_each(|(slot, operand)| operand.set(frame[slot].get()));
+        }
+    }
+    Ok(())
+}
+
+/// The kinds of the results of [`step_alone`], for an instruction that needs linking or the runtime.
+pub fn step_results(code: &RegisterCode, pc: Pc) -> Vec<Kind> {
+    match code.instrs[pc.index()] {
+        Instr::LoadConstant { kind, .. } => vec![kind],
+        Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
+            code.fields[usize::from(site)].form.kinds().collect()
+        }
+        Instr::InstanceOf { .. } => vec![Kind::Int],
+        Instr::Call { .. } => vec![Kind::Long],
+        _ => code.operands(pc).writes.map(|_| Kind::Ref).collect(),
+    }
+}

@@ -1,0 +1,80 @@
+//! Reading the heap at compile time: static finals, and the fields of constant objects that never change.
+
+use super::Builder;
+use crate::heap::{self, Ref};
+use crate::jit::ir::Value;
+use crate::layout::{Kind, Leaf, Scalar};
+use crate::runtime::{Class, Field, HasClass, Slot};
+
+const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
+
+/// Whether the JDK promises that the field changes only from its default.
+fn is_stable(field: &Field) -> bool {
+    let class = field.class();
+    let annotated =
+        |info: &crate::classfile::FieldInfo<'_>| info.attributes.has_annotation(&class.constants_file().pool, STABLE);
+    class.loader.is_boot() && field.info.is_some_and(annotated)
+}
+
+/// Reflection can change other final instance fields.
+fn has_trusted_finals(class: &'static Class) -> bool {
+    class.is_hidden
+        || class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Record")
+        || class.loader.is_boot()
+            && matches!(class.package(), "java/lang" | "java/lang/invoke" | "java/util/concurrent/atomic")
+}
+
+impl Builder {
+    /// A constant reference that is not null. It is pinned.
+    pub(super) fn constant_object(&self, value: Value) -> Option<Ref> {
+        self.graph.bits(value).filter(|_| self.graph[value].kind == Kind::Ref).and_then(Slot::from_slot)
+    }
+
+    /// Looks at the heap. The compiler's thread otherwise stands aside, so that collections do not wait for it.
+    pub(super) fn peek<R>(&self, look: impl FnOnce() -> R) -> R {
+        self.thread.mutator().running(look)
+    }
+
+    pub(super) fn read_constant(&mut self, object: Ref, leaf: Leaf) -> Value {
+        let offset = leaf.offset as usize;
+        let bits = self.peek(|| match leaf.scalar {
+            Scalar::Ref => object.get_ref(offset).inspect(|&found| heap::pin_forever(found)).slot(),
+            scalar => scalar.narrow(match scalar.size() {
+                1 => object.get::<i8>(offset) as u64,
+                2 => object.get::<i16>(offset) as u64,
+                4 => object.get::<i32>(offset) as u64,
+                _ => object.get::<i64>(offset) as u64,
+            }),
+        });
+        self.graph.constant(leaf.scalar.kind(), bits)
+    }
+
+    /// The value of a leaf of a field, if it can never be another.
+    pub(super) fn constant_field(&mut self, holder: Value, field: &Field, leaf: Leaf) -> Option<Value> {
+        let (object, class) = (self.constant_object(holder)?, field.class());
+        // `System.setOut` and its kin write static finals.
+        let is_stream = class.name == "java/lang/System" && matches!(field.name, "in" | "out" | "err");
+        if field.is_static() && field.is_final() && class.is_initialized() && !is_stream {
+            return Some(self.read_constant(object, leaf));
+        }
+        let settles = !field.is_static() && field.is_final() && has_trusted_finals(class) || is_stable(field);
+        let has_field = field.is_static() || object.class().is_subtype_of(class);
+        let value = (settles && has_field).then(|| self.read_constant(object, leaf))?;
+        // The default may only mean that the constructor is still running.
+        (self.graph.bits(value) != Some(0)).then_some(value)
+    }
+
+    pub(super) fn length(&mut self, array: Value) -> Value {
+        match self.constant_object(array).filter(|object| object.class().is_array()) {
+            Some(array) => self.cursor().int(array.length() as i32),
+            None => self.cursor().length(array),
+        }
+    }
+
+    pub(super) fn class_word(&mut self, object: Value) -> Value {
+        match self.exact_class(object) {
+            Some(class) => self.cursor().int(class.word().0 as i32),
+            None => self.cursor().class_word(object),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What each instruction of register code adds to the graph.
+
+use super::{Builder, Refusal};
+use crate::code::{BinaryOp, Instr, PoolIndex};
+use crate::jit::helpers;
+use crate::jit::ir::{Exit, Op, Value};
+use crate::layout::Kind;
+use crate::runtime::{Class, known};
+
+impl Builder {
+    pub(super) fn instruction(&mut self, instr: Instr) -> Result<(), Refusal> {
+        let results = match instr {
+            Instr::Call { args, site } => self.call(args, site.into())?,
+            _ => self.results_of(instr),
+        };
+        let writes = self.body().code.operands(self.pc()).writes;
+        self.path.slots[writes].iter_mut().zip(results).for_each(|(slot, value)| *slot = Some(value));
+        Ok(())
+    }
+
+    fn results_of(&mut self, instr: Instr) -> Vec<Value> {
+        let result = match instr {
+            Instr::Const { kind, bits, .. } => self.graph.constant(kind, bits),
+            Instr::LoadConstant { kind, constant, .. } => match self.body().class().resolved_constant(constant) {
+                Some(bits) => self.graph.constant(kind, bits),
+                None => return self.unlinked(),
+            },
+            Instr::Move { src, .. } => self.get(src),
+            Instr::MoveRun { src, count, .. } => return self.get_run(src, count.into()),
+            Instr::Unary { op, src, .. } => {
+                let operand = self.get(src);
+                self.cursor().unary(op, operand)
+            }
+            Instr::Binary { op, kind, a, b, .. } => self.binary(op, kind, self.get(a), self.get(b)),
+            Instr::Increment { src, by, .. } => {
+                let operand = self.get(src);
+                self.cursor().with_constant(BinaryOp::Add, operand, by.into())
+            }
+
+            Instr::GetField { object, site, .. } => return self.get_field(Some(self.get(object)), site.into()),
+            Instr::GetStatic { site, .. } => return self.get_field(None, site.into()),
+            Instr::ArrayLength { array, .. } => {
+                let array = self.require_non_null(self.get(array));
+                self.length(array)
+            }
+            Instr::ArrayLoad { scalar, array, index, .. } => self.array_load(scalar, self.get(array), self.get(index)),
+            Instr::LoadValue { array, index, value, .. } => {
+                return self.load_value(self.get(array), self.get(index), value);
+            }
+
+            Instr::New { class, .. } => match self.class_at(class) {
+                Some(class) if class.is_concrete() => {
+                    self.initialize(class);
+                    self.throwing(Op::New(class), Kind::Ref, &[])
+                }
+                _ => return self.unlinked(),
+            },
+            Instr::NewPrimitiveArray { length, scalar, .. } => {
+                return self.new_array(Some(known().primitive(Some(scalar))), self.get(length));
+            }
+            Instr::NewArray { length, element, .. } => return self.new_array(self.class_at(element), self.get(length)),
+            Instr::NewMultiArray { .. } => return self.interpret(false),
+            Instr::InstanceOf { src, class, .. } => self.instance_of(self.get(src), self.class_at(class)),
+
+            Instr::DefaultValue { value, .. } => return self.default_value(value),
+            Instr::Box { src, value, .. } => self.make_box(value, &self.get_run(src, value.width())),
+            Instr::Unbox { src, on_null, value, .. } => return self.unbox(self.get(src), value, on_null),
+            _ => {
+                self.statement(instr);
+                return Vec::new();
+            }
+        };
+        vec![result]
+    }
+
+    /// The instructions that write no slot.
+    fn statement(&mut self, instr: Instr) {
+        match instr {
+            Instr::Jump { to } => self.go_to(to),
+            Instr::Branch { when, a, b, to } => {
+                let (a, b) = (self.get(a), self.get(b));
+                let is_taken = self.cursor().compare(when, a, b);
+                self.branch(is_taken, to);
+            }
+            Instr::BranchConst { when, a, b, to } => {
+                let a = self.get(a);
+                let is_taken = self.cursor().compare_with(when, a, b.into());
+                self.branch(is_taken, to);
+            }
+            Instr::Switch { src, table } => self.switch(self.get(src), table.into()),
+            Instr::LoopHeader { .. } => drop(self.cursor().append(Op::Poll, Kind::Int, &[])),
+            Instr::Return { src, count } => {
+                let path = self.yield_path(&self.get_run(src, count.into()));
+                self.scope_mut().returns.extend(path);
+            }
+            Instr::Throw { src } => {
+                let exception = self.require_non_null(self.get(src));
+                self.raise(exception);
+            }
+            Instr::Fail { .. } => {
+                self.interpret(false);
+                self.end_path(Exit::Unwind);
+            }
+
+            Instr::PutField { object, src, site } => self.put_field(Some(self.get(object)), src, site.into()),
+            Instr::PutStatic { src, site } => self.put_field(None, src, site.into()),
+            Instr::ArrayStore { scalar, array, index, src } => {
+                self.array_store(scalar, self.get(array), self.get(index), self.get(src));
+            }
+            Instr::StoreValue { array, index, src, value } => {
+                self.store_value(self.get(array), self.get(index), value, &self.get_run(src, value.width()));
+            }
+            Instr::FillBox { object, src, value } => {
+                let object = self.require_box(self.get(object), value);
+                self.fill_box(object, value, &self.get_run(src, value.width()));
+            }
+
+            Instr::Initialize { class } => match self.class_at(class) {
+                Some(class) => self.initialize(class),
+                None => drop(self.unlinked()),
+            },
+            Instr::CheckCast { src, class } => self.check_cast(self.get(src), self.class_at(class)),
+            Instr::MonitorEnter { src } => {
+                let object = self.require_non_null(self.get(src));
+                self.effect(Op::MonitorEnter, Kind::Int, &[object]);
+            }
+            Instr::MonitorExit { src } => {
+                let object = self.require_non_null(self.get(src));
+                self.throwing(Op::MonitorExit, Kind::Int, &[object]);
+            }
+            _ => unreachable!("{instr:?} has a result"),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, kind: Kind, a: Value, b: Value) -> Value {
+        if op.divides(kind) {
+            let is_defined = self.cursor().is_nonzero(b);
+            self.require(is_defined);
+        }
+        match (op, kind) {
+            (BinaryOp::Rem, Kind::Float | Kind::Double) => self.cursor().add(helpers::remainder(kind), kind, &[a, b]),
+            _ => self.cursor().binary(op, a, b),
+        }
+    }
+
+    fn class_at(&self, index: PoolIndex) -> Option<&'static Class> {
+        self.body().class().resolved_class(index)
+    }
+
+    /// Code is compiled for a class that is not initialized when its initializer is slow, or has called that code.
+    pub(super) fn initialize(&mut self, class: &'static Class) {
+        if !class.is_initialized() {
+            let word = self.cursor().int(class.word().0 as i32);
+            self.throwing(helpers::initialize(), Kind::Int, &[word]);
+        }
+    }
+}

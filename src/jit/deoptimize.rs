@@ -1,0 +1,73 @@
+//! The way back to the interpreter.
+//!
+//! Compiled code leaves its live values in the thread and calls here. We make the objects that it had removed, push an
+//! interpreter frame for each inlined method, and run them to their end; the compiled frame then only returns the result.
+
+use std::sync::atomic::Ordering;
+
+use super::compiled::{Compiled, ExitPoint, Source};
+use super::helpers::{Caller, with_overflow_on_stack};
+use super::jit;
+use crate::heap::Ref;
+use crate::interpreter;
+use crate::runtime::{Result, Slot, Slots, Thread, monitor, store_scalar, vm};
+
+pub fn address() -> usize {
+    deoptimize as *const () as usize
+}
+
+extern "C" fn deoptimize(caller: Caller, exit: usize) {
+    let compiled = caller.code();
+    let point = &compiled.exits[exit];
+    let (innermost, _) = point.frames.0[0];
+    innermost.body.profiles[innermost.pc.index()].observe(point.blame);
+    vm().deoptimizations.fetch_add(1, Ordering::Relaxed);
+    jit().discard(compiled, Some(point));
+
+    caller.enter(|thread| {
+        let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
+        let state = with_overflow_on_stack(thread, point.words, |words| rebuild(thread, point, words, base));
+        interpreter::resume(thread, floor, state)?;
+        return_result(thread, compiled, base);
+        Ok(())
+    });
+}
+
+/// Fails with the exception that the innermost frame is to throw first.
+fn rebuild(thread: &'static Thread, point: &ExitPoint, words: &Slots, base: usize) -> Result<()> {
+    let kept = thread.kept_count();
+    let mut exception = thread.check_pending().err().map(|thrown| thread.catch(thrown));
+    let mut allocate = |object: &super::compiled::ObjectRecipe| {
+        let made = thread.mutator().with_reserve(|| match object.length {
+            Some(length) => thread.new_array(object.class, length),
+            None => thread.allocate(object.class),
+        });
+        made.map(|made| thread.keep(made)).map_err(|thrown| exception = Some(thread.catch(thrown))).ok()
+    };
+    let objects: Vec<Option<Ref>> = point.objects.iter().map(&mut allocate).collect();
+    let read = |source: Source| match source {
+        Source::Word(index, kind) => kind.slot(words[index as usize].get()),
+        Source::Constant(bits) => bits,
+        Source::Object(index) => objects[index as usize].slot(),
+    };
+    for (recipe, object) in point.objects.iter().zip(&objects).filter_map(|(recipe, object)| Some((recipe, (*object)?)))
+    {
+        for &(leaf, source) in &recipe.fields {
+            // SAFETY: compiled code would have made this very store to an object of this class, which is kept in place.
+            unsafe { store_scalar(object.address() + leaf.offset as usize, leaf.scalar, read(source)) };
+        }
+        (0..recipe.locks).for_each(|_| monitor::enter(thread, object));
+    }
+
+    for &(frame, offset) in point.frames.0.iter().rev() {
+        thread.stack.push(frame.body, base + offset as usize, frame.pc);
+    }
+    point.slots.iter().for_each(|&(slot, source)| thread.stack.slots()[base + slot as usize].set(read(source)));
+    thread.release_kept(kept);
+    exception.map_or(Ok(()), |exception| Err(thread.throw_object(Some(exception))))
+}
+
+fn return_result(thread: &Thread, compiled: &Compiled, base: usize) {
+    let result = &thread.stack.slots()[base..][..compiled.request.body.signature.result_width()];
+    thread.overflow().iter().zip(result).for_each(|(word, slot)| word.set(slot.get()));
+}

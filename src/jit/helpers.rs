@@ -1,0 +1,265 @@
+//! The runtime as compiled code sees it: one C function for each thing that is not done inline.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering;
+
+use super::compiled::Compiled;
+use super::ir::{Area, Effect, Helper, Op, Question};
+use super::jit;
+use crate::code::{BinaryOp, Pc};
+use crate::heap::{self, Ref};
+use crate::interpreter;
+use crate::layout::{ClassWord, Form, Kind, Scalar};
+use crate::platform::calls::FramePointer;
+use crate::runtime::{
+    self, Body, Callee, Class, KnownField, LookupKey, MemberKind, Method, Result, Slot, Slots, Thread, monitor,
+};
+
+/// After this many, code that was compiled before its instructions had run is compiled again.
+const MAX_UNLINKED_STEPS: u32 = 500;
+
+/// The frame of the stub through which compiled code has called.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Caller(FramePointer);
+
+impl Caller {
+    fn thread(self) -> &'static Thread {
+        // SAFETY: only the stubs make a `Caller`, for the length of a call, and they save the thread's register.
+        unsafe { &*(self.0.thread() as *const Thread) }
+    }
+
+    pub fn code(self) -> &'static Compiled {
+        // SAFETY: as in `thread`.
+        Compiled::returning_to(unsafe { self.0.return_address() }).expect("only compiled code calls the stubs")
+    }
+
+    /// Runs `action` with the compiled frames visible. An exception stays pending, and compiled code looks for it.
+    pub fn enter<T: Slot>(self, action: impl FnOnce(&'static Thread) -> Result<T>) -> u64 {
+        let thread = self.thread();
+        thread.stack.above_compiled(self.0, || action(thread)).map_or(0, Slot::slot)
+    }
+
+    /// The result of a call that preserves all registers.
+    fn answer(self, slot: u64) {
+        self.thread().overflow()[0].set(slot);
+    }
+}
+
+/// Moves words from the overflow area, which any Java code may overwrite, to the stack, where they are roots too.
+pub fn with_overflow_on_stack<R>(thread: &Thread, count: usize, action: impl FnOnce(&Slots) -> R) -> R {
+    #[inline(never)]
+    fn with<const N: usize, R>(thread: &Thread, count: usize, action: impl FnOnce(&Slots) -> R) -> R {
+        let words: [Cell<u64>; N] = [const { Cell::new(0) }; N];
+        words.iter().zip(&thread.overflow()[..count]).for_each(|(word, given)| word.set(given.get()));
+        let result = action(std::hint::black_box(&words));
+        std::hint::black_box(&words);
+        result
+    }
+    const FEW: usize = 16;
+    if count <= FEW {
+        with::<FEW, R>(thread, count, action)
+    } else {
+        with::<{ Thread::OVERFLOW_WORDS }, R>(thread, count, action)
+    }
+}
+
+fn class(word: u32) -> &'static Class {
+    Class::from_word(ClassWord(word))
+}
+
+macro_rules! address {
+    ($function:expr) => {
+        $function as *const () as usize
+    };
+}
+
+pub(super) use address;
+
+/// A function that needs no stub, since it neither collects nor throws.
+pub fn leaf(name: &'static str, address: usize, effect: Effect) -> Op {
+    Op::Helper(Helper { name, address, effect, enters_runtime: false })
+}
+
+fn in_runtime(name: &'static str, address: usize) -> Op {
+    Op::Helper(Helper { name, address, effect: Effect::Unknown, enters_runtime: true })
+}
+
+pub fn poll_address() -> usize {
+    extern "C" fn poll(caller: Caller) {
+        caller.enter(|thread| {
+            thread.mutator().poll();
+            Ok(())
+        });
+    }
+    address!(poll)
+}
+
+pub fn enter_address() -> usize {
+    extern "C" fn enter(caller: Caller) {
+        caller.enter(|thread| {
+            thread.mutator().poll();
+            thread.check_stack()
+        });
+    }
+    address!(enter)
+}
+
+/// The length is passed only for an array.
+pub fn allocate_address() -> usize {
+    extern "C" fn allocate(caller: Caller, word: u32, length: i32) {
+        let class = class(word);
+        caller.answer(
+            caller.enter(
+                |thread| if class.is_array() { thread.new_array(class, length) } else { thread.allocate(class) },
+            ),
+        );
+    }
+    address!(allocate)
+}
+
+pub fn monitor_address(is_enter: bool) -> usize {
+    extern "C" fn enter(caller: Caller, object: Ref) {
+        caller.enter(|thread| {
+            monitor::enter(thread, object);
+            Ok(())
+        });
+    }
+    extern "C" fn exit(caller: Caller, object: Ref) {
+        caller.enter(|thread| monitor::exit(thread, object));
+    }
+    if is_enter { address!(enter) } else { address!(exit) }
+}
+
+/// The key of a question, and the function that answers it when the cache cannot.
+pub fn look_up_address(question: Question) -> (LookupKey, usize) {
+    extern "C" fn is_subtype(caller: Caller, word: u32, other: &'static Class) {
+        caller.answer(class(word).is_remote_subtype_of(other).slot());
+    }
+    extern "C" fn implementation(caller: Caller, word: u32, declared: &'static Method) {
+        caller.answer(
+            Callee::Interface(declared).select_for(class(word)).map_or(0, |method| std::ptr::from_ref(method) as u64),
+        );
+    }
+    match question {
+        Question::IsSubtypeOf(class) => (class.lookup_key(), address!(is_subtype)),
+        Question::Implementation(method) => (method.lookup_key(), address!(implementation)),
+    }
+}
+
+pub fn step_address() -> usize {
+    extern "C" fn step(caller: Caller, body: &'static Body, pc: u32, awaits_link: bool) {
+        if awaits_link && caller.code().unlinked_steps.fetch_add(1, Ordering::Relaxed) == MAX_UNLINKED_STEPS {
+            jit().discard(caller.code(), None);
+        }
+        let operands = body.code.operands(Pc(pc));
+        let count = operands.reads.iter().map(|run| run.len()).sum::<usize>().max(operands.writes.len()).max(1);
+        caller.enter(|thread| {
+            with_overflow_on_stack(thread, count, |words| {
+                interpreter::step_alone(thread, body, Pc(pc), words)?;
+                thread.overflow().iter().zip(&words[..count]).for_each(|(result, word)| result.set(word.get()));
+                Ok(())
+            })
+        });
+    }
+    address!(step)
+}
+
+pub fn initialize() -> Op {
+    extern "C" fn initialize(caller: Caller, word: u32) {
+        // It was compiled too early, and would go on paying for that.
+        if class(word).is_initialized() {
+            jit().discard(caller.code(), None);
+        }
+        caller.enter(|thread| class(word).initialize(thread));
+    }
+    in_runtime("initialize", address!(initialize))
+}
+
+/// Takes the first and the last argument of the call.
+pub fn select_for_handle(callee: Callee) -> Op {
+    fn select(caller: Caller, callee: Callee, arguments: [u64; 2]) -> u64 {
+        caller.enter(|thread| {
+            callee.select(thread, &arguments.map(Cell::new)).map(|method| std::ptr::from_ref(method) as u64)
+        })
+    }
+    extern "C" fn handle(caller: Caller, first: u64, last: u64) -> u64 {
+        select(caller, Callee::Handle, [first, last])
+    }
+    extern "C" fn member<const KIND: usize>(caller: Caller, first: u64, last: u64) -> u64 {
+        const KINDS: [MemberKind; 4] =
+            [MemberKind::Static, MemberKind::Special, MemberKind::Virtual, MemberKind::Interface];
+        select(caller, Callee::Member(KINDS[KIND]), [first, last])
+    }
+    let address = match callee {
+        Callee::Member(MemberKind::Static) => address!(member::<0>),
+        Callee::Member(MemberKind::Special) => address!(member::<1>),
+        Callee::Member(MemberKind::Virtual) => address!(member::<2>),
+        Callee::Member(MemberKind::Interface) => address!(member::<3>),
+        _ => address!(handle),
+    };
+    in_runtime("select_for_handle", address)
+}
+
+pub fn remainder(kind: Kind) -> Op {
+    extern "C" fn float(a: f32, b: f32) -> f32 {
+        f32::from_slot(BinaryOp::Rem.apply(Kind::Float, a.slot(), b.slot()).unwrap_or_default())
+    }
+    extern "C" fn double(a: f64, b: f64) -> f64 {
+        f64::from_slot(BinaryOp::Rem.apply(Kind::Double, a.slot(), b.slot()).unwrap_or_default())
+    }
+    leaf("remainder", if kind == Kind::Float { address!(float) } else { address!(double) }, Effect::Pure)
+}
+
+pub fn is_subtype() -> Op {
+    extern "C" fn is_subtype(word: u32, other: u32) -> u32 {
+        class(word).is_subtype_of(class(other)).into()
+    }
+    leaf("is_subtype", address!(is_subtype), Effect::Checked)
+}
+
+pub fn identity_hash() -> Op {
+    extern "C" fn identity_hash(object: Ref) -> i32 {
+        monitor::identity_hash(Thread::current().expect("compiled code runs on an attached thread"), object)
+    }
+    leaf("identity_hash", address!(identity_hash), Effect::Stays)
+}
+
+pub fn clone() -> Op {
+    extern "C" fn clone(caller: Caller, object: Ref) -> u64 {
+        caller.enter(|thread| thread.clone_object(object))
+    }
+    in_runtime("clone", address!(clone))
+}
+
+pub fn new_array_of() -> Op {
+    extern "C" fn new_array_of(caller: Caller, element: Option<Ref>, length: i32) -> u64 {
+        caller.enter(|thread| thread.new_array_of(Class::from_mirror(thread.non_null(element)?), length))
+    }
+    in_runtime("new_array_of", address!(new_array_of))
+}
+
+pub fn copy_array() -> Op {
+    extern "C" fn copy_array(caller: Caller, source: Option<Ref>, from: i32, target: Option<Ref>, to: i32, count: i32) {
+        caller.enter(|thread| runtime::copy_array(thread, (source, from), (target, to), count));
+    }
+    in_runtime("copy_array", address!(copy_array))
+}
+
+/// Copies between two arrays of one class, given offsets and a size in bytes that have been checked.
+pub fn copy_elements(element: Form) -> Op {
+    extern "C" fn copy(source: Ref, from: usize, target: Ref, to: usize, bytes: usize) {
+        heap::copy(source, from, target, to, bytes);
+    }
+    let effect = match element {
+        Form::Scalar(Scalar::Boolean) => Effect::Writes(Area::Elements(Scalar::Byte)),
+        Form::Scalar(scalar) => Effect::Writes(Area::Elements(scalar)),
+        Form::Flat(_) => Effect::Unknown,
+    };
+    leaf("copy_elements", address!(copy), effect)
+}
+
+pub fn referent_offset() -> usize {
+    static REFERENT: KnownField = KnownField::new("java/lang/ref/Reference", "referent");
+    REFERENT.offset()
+}

@@ -1,0 +1,87 @@
+//! Tests a graph against the invariants that every pass must keep.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Block, Cfg, Exit, Graph, Op, Value};
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+impl Graph {
+    pub fn check(&self) -> Result<(), String> {
+        let cfg = Cfg::of(self);
+        let mut places: SecondaryMap<Value, Option<(Block, usize)>> = SecondaryMap::new();
+        for &block in &cfg.order {
+            self.check_edges(&cfg, block)?;
+            for (index, &value) in self[block].phis.iter().chain(&self[block].nodes).enumerate() {
+                ensure!(places[value].replace((block, index)).is_none(), "{value} stands in two places");
+            }
+        }
+        let is_available = |value: Value, block: Block, index: usize| match places[value] {
+            Some((home, at)) if home == block => at < index,
+            Some((home, _)) => cfg.dominates(home, block),
+            None => self.bits(value).is_some(),
+        };
+        for &block in &cfg.order {
+            let data = &self[block];
+            for &phi in &data.phis {
+                ensure!(self[phi].args.len() == data.predecessors.len(), "{phi} does not match its predecessors");
+                for (&arg, &from) in self[phi].args.iter().zip(&data.predecessors) {
+                    ensure!(is_available(arg, from, usize::MAX), "{phi} takes {arg}, which does not reach {from}");
+                    ensure!(self[arg].kind == self[phi].kind, "{phi} takes {arg}, which is of another kind");
+                }
+            }
+            for (index, &value) in data.nodes.iter().enumerate() {
+                self.check_node(value)?;
+                for input in self.inputs(value) {
+                    ensure!(is_available(input, block, data.phis.len() + index), "{value} uses {input} undefined");
+                }
+            }
+            for input in self.exit_inputs(block) {
+                ensure!(is_available(input, block, usize::MAX), "the exit of {block} uses {input} undefined");
+            }
+        }
+        Ok(())
+    }
+
+    fn check_edges(&self, cfg: &Cfg, block: Block) -> Result<(), String> {
+        let data = &self[block];
+        ensure!(!matches!(data.exit, Exit::Open), "{block} has no exit");
+        for successor in data.exit.successors() {
+            let predecessors = &self[successor].predecessors;
+            ensure!(predecessors.contains(&block), "{successor} does not know its predecessor {block}");
+            let is_split = matches!(data.exit, Exit::Jump(_)) || predecessors.len() == 1;
+            ensure!(is_split, "the edge from {block} to {successor} is critical");
+        }
+        for &from in &data.predecessors {
+            ensure!(cfg.is_reachable(from), "{block} has the unreachable predecessor {from}");
+            ensure!(self[from].exit.successors().contains(&block), "{from} does not lead to {block}");
+        }
+        if cfg.is_header(self, block) {
+            let is_natural = matches!(data.predecessors[..], [preheader, latch]
+                if !cfg.dominates(block, preheader) && cfg.dominates(block, latch));
+            ensure!(is_natural, "{block} is not the header of a natural loop");
+        }
+        Ok(())
+    }
+
+    fn check_node(&self, value: Value) -> Result<(), String> {
+        let node = &self[value];
+        let kind = |index: usize| self[node.args[index]].kind;
+        let is_sound = match node.op {
+            Op::Const(_) | Op::Phi | Op::Alias => false,
+            Op::Binary(op) => op.result(kind(0)) == node.kind && (op.is_shift() || kind(0) == kind(1)),
+            Op::Compare(_) => kind(0) == kind(1),
+            Op::Select => kind(1) == node.kind && kind(2) == node.kind,
+            Op::Guard { .. } | Op::LoopEntry => node.state.is_some(),
+            _ => true,
+        };
+        ensure!(is_sound, "{value} is malformed");
+        Ok(())
+    }
+}

@@ -1,0 +1,264 @@
+//! The just-in-time compiler.
+//!
+//! ```text
+//! register code + profiles --build--> SSA graph --passes--> SSA graph --emit--> Cranelift --> machine code
+//!        ^                                                                                       |
+//!        '------------------------------------------ deoptimize ---------------------------------'
+//! ```
+//!
+//! This file decides when to compile and how boldly. Compilation runs on a thread of its own, which loads no classes.
+
+mod build;
+mod compiled;
+mod deoptimize;
+mod emit;
+mod helpers;
+mod ir;
+mod options;
+mod passes;
+mod pipeline;
+mod routines;
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+
+use self::compiled::{Compiled, ExitPoint};
+use self::options::Options;
+use self::pipeline::Pipeline;
+use crate::code::Instr;
+use crate::interpreter;
+use crate::platform::calls;
+use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
+
+/// Calls after which a method is compiled.
+const CALL_THRESHOLD: u32 = 1500;
+/// A loop asks for its method after this many times as many trips, and for an entry at its header after the second.
+const LOOP_FACTORS: (u32, u32) = (3, 12);
+/// Visits between two looks for code that has been asked for.
+const PATIENCE: u32 = 300;
+/// Deoptimizations after which a method keeps its cold branches, and after which it assumes nothing at all.
+const PRUNING_FAILURES: u32 = 8;
+const GUARD_FAILURES: u32 = 30;
+/// The builder recurses as deeply as it inlines.
+const COMPILER_STACK_BYTES: usize = 8 << 20;
+
+/// A method, to be entered at its start or at one of its loops.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Request {
+    body: &'static Body,
+    at_loop: Option<u16>,
+}
+
+/// Why a method stays in the interpreter.
+#[derive(Debug)]
+struct Refusal(&'static str);
+
+/// How far compiled code relies on profiles. Each failure teaches the profile something, and this bounds them all the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Speculation {
+    Full,
+    /// Branches that were never taken are compiled too.
+    Checks,
+    None,
+}
+
+impl Speculation {
+    fn prunes(self) -> bool {
+        self == Speculation::Full
+    }
+
+    fn guards(self) -> bool {
+        self != Speculation::None
+    }
+}
+
+impl Request {
+    fn counter(self) -> &'static Profile {
+        let is_header = |instr: &Instr| self.at_loop.is_some_and(|index| *instr == Instr::LoopHeader { index });
+        let header = self.at_loop.and_then(|_| self.body.code.instrs.iter().position(is_header));
+        header.map_or(&self.body.entries, |pc| &self.body.profiles[pc])
+    }
+
+    fn entry(self) -> Option<usize> {
+        match self.at_loop {
+            Some(index) => {
+                Some(self.body.loop_entries[usize::from(index)].load(Ordering::Acquire)).filter(|&entry| entry != 0)
+            }
+            None => self.body.method.compiled_entry(),
+        }
+    }
+
+    fn set_entry(self, entry: Option<usize>) {
+        match self.at_loop {
+            Some(index) => self.body.loop_entries[usize::from(index)].store(entry.unwrap_or(0), Ordering::Release),
+            None => self.body.method.set_compiled_entry(entry),
+        }
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.body.method)?;
+        self.at_loop.map_or(Ok(()), |index| write!(f, " at loop {index}"))
+    }
+}
+
+#[derive(Default)]
+struct History {
+    failures: u32,
+    /// It is in the queue, being compiled, compiled, or refused.
+    is_settled: bool,
+}
+
+#[derive(Default)]
+struct Work {
+    queue: Vec<Request>,
+    histories: FxHashMap<Request, History>,
+    has_worker: bool,
+}
+
+struct Jit {
+    options: Options,
+    work: Mutex<Work>,
+    has_work: Condvar,
+    /// Made at the first compilation, which a short program never reaches.
+    pipeline: Mutex<Option<Pipeline>>,
+}
+
+static JIT: OnceLock<Jit> = OnceLock::new();
+
+fn jit() -> &'static Jit {
+    JIT.get().expect("the JIT is installed")
+}
+
+/// Tells what is wrong with one of the JIT's switches, before there is a VM.
+pub fn check_switch(switch: String) -> Result<String, String> {
+    Options::parse(std::slice::from_ref(&switch)).map(|_| switch)
+}
+
+/// Lets the running VM compile from now on, unless it is to interpret only.
+pub fn install() {
+    let options = Options::parse(&vm().options.jit).unwrap_or_default();
+    if vm().options.execution != Execution::Interpreted {
+        calls::set_runtime_entry(interpreter::enter_from_compiled);
+        let (work, has_work, pipeline) = Default::default();
+        vm().set_compiler(JIT.get_or_init(|| Jit { options, work, has_work, pipeline }));
+    }
+}
+
+impl Compiler for Jit {
+    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>) {
+        let (request, method) = (Request { body, at_loop }, Request { body, at_loop: None });
+        let (counter, calls) = (request.counter(), self.threshold());
+        let thresholds = if at_loop.is_some() { [calls * LOOP_FACTORS.0, calls * LOOP_FACTORS.1] } else { [calls; 2] };
+        let visits = counter.visits();
+        counter.ask_again_after(thresholds.iter().find(|&&next| visits < next).map_or(PATIENCE, |next| next - visits));
+        // A method that has been called only once may never be called again.
+        if visits >= thresholds[1] || visits >= thresholds[0] && body.entries.visits() == 1 {
+            self.submit(thread, request);
+        }
+        if visits >= thresholds[0] && body.entries.visits() > 1 {
+            self.submit(thread, method);
+        }
+    }
+
+    fn frames_at(
+        &self,
+        return_address: usize,
+        visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
+    ) -> Option<ControlFlow<()>> {
+        Compiled::returning_to(return_address).map(|compiled| compiled.frames_at(return_address).try_for_each(visit))
+    }
+}
+
+impl Jit {
+    fn compiles_at_once(&self) -> bool {
+        vm().options.execution == Execution::Compiled
+    }
+
+    fn threshold(&self) -> u32 {
+        self.options.threshold.unwrap_or(if self.compiles_at_once() { 0 } else { CALL_THRESHOLD })
+    }
+
+    fn submit(&self, thread: &'static Thread, request: Request) {
+        let mut work = self.work.lock();
+        if std::mem::replace(&mut work.histories.entry(request).or_default().is_settled, true) {
+            return;
+        } else if self.options.wait || self.compiles_at_once() {
+            drop(work);
+            return thread.blocking(|| self.compile(thread, request));
+        }
+        work.queue.push(request);
+        self.has_work.notify_one();
+        if !std::mem::replace(&mut work.has_worker, true) {
+            // Without a worker the program is only slower.
+            let worker = std::thread::Builder::new().name("byval-jit".to_owned()).stack_size(COMPILER_STACK_BYTES);
+            let _ = worker.spawn(|| Thread::attach().map(|thread| thread.blocking(|| jit().serve(thread))));
+        }
+    }
+
+    /// Takes first what the interpreter has spent most on.
+    fn serve(&self, thread: &'static Thread) {
+        loop {
+            let mut work = self.work.lock();
+            self.has_work.wait_while(&mut work, |work| work.queue.is_empty());
+            let hottest = (0..work.queue.len()).max_by_key(|&index| work.queue[index].counter().visits());
+            let request = work.queue.swap_remove(hottest.unwrap_or_default());
+            drop(work);
+            self.compile(thread, request);
+        }
+    }
+
+    fn compile(&self, thread: &'static Thread, request: Request) {
+        let has_profile = request.counter().visits() > 1 && !self.compiles_at_once();
+        let speculation = match self.work.lock().histories[&request].failures {
+            0..PRUNING_FAILURES if has_profile => Speculation::Full,
+            0..GUARD_FAILURES if has_profile => Speculation::Checks,
+            _ => Speculation::None,
+        };
+        let mut pipeline = self.pipeline.lock();
+        let pipeline = match &mut *pipeline {
+            Some(pipeline) => pipeline,
+            vacant => match Pipeline::new(&jit().options) {
+                Ok(pipeline) => vacant.insert(pipeline),
+                Err(why) => return eprintln!("byval: {request} is not compiled: {why}"),
+            },
+        };
+        match pipeline.compile(thread, request, speculation) {
+            Ok(compiled) => {
+                request.set_entry(Some(compiled.addresses.start));
+                request.counter().ask_again_after(0);
+                vm().compiled_methods.fetch_add(1, Ordering::Relaxed);
+            }
+            Err(Refusal(why)) if self.options.log => eprintln!("jit: {request} is not compiled: {why}"),
+            Err(_) => {}
+        }
+    }
+
+    /// Stops new calls from entering code that has proved too bold, at `exit`, or too cautious.
+    fn discard(&self, compiled: &Compiled, exit: Option<&ExitPoint>) {
+        let (request, mut work) = (compiled.request, self.work.lock());
+        if request.entry() != Some(compiled.addresses.start) {
+            return;
+        }
+        request.set_entry(None);
+        let history = work.histories.entry(request).or_default();
+        *history = History { failures: history.failures + 1, is_settled: false };
+        // The interpreter gets time to see what else has changed, and more of it after each failure.
+        request.counter().ask_again_after((self.threshold() / 8).saturating_mul(1 << (history.failures / 2).min(16)));
+        if let Some((frame, _)) = exit.filter(|_| self.options.log).map(|exit| exit.frames.0[0]) {
+            let blame = exit.map(|exit| exit.blame).filter(|blame| !blame.is_empty());
+            eprintln!(
+                "jit: deoptimized {request} in {} at {}{}",
+                frame.method(),
+                frame.pc.0,
+                blame.map_or(String::new(), |blame| format!(": {blame:?}"))
+            );
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The JIT's switches, given as `--jit=KEY[=VALUE]`.
+
+use super::passes::PIPELINE;
+
+const KEYS: &str = "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS";
+
+#[derive(Default)]
+pub struct Options {
+    /// Report each compilation and deoptimization.
+    pub log: bool,
+    /// Print the graph and the machine code of methods whose name contains one of these.
+    pub dump: Vec<String>,
+    /// Print the graph after each pass too.
+    pub dump_passes: bool,
+    pub off: Vec<String>,
+    /// Check the graph after each pass, and have Cranelift verify its input.
+    pub check: bool,
+    /// Add the time of each pass to the log.
+    pub time: bool,
+    /// Name compiled code for `perf`.
+    pub perf_map: bool,
+    /// Compile on the thread that asks, which makes a run repeatable.
+    pub wait: bool,
+    pub threshold: Option<u32>,
+}
+
+impl Options {
+    pub fn parse(switches: &[String]) -> Result<Options, String> {
+        let mut options = Options { check: cfg!(debug_assertions), ..Options::default() };
+        for switch in switches {
+            match switch.split_once('=').map_or((&switch[..], None), |(key, value)| (key, Some(value))) {
+                ("log", None) => options.log = true,
+                ("dump", Some(method)) => options.dump.push(method.to_owned()),
+                ("dump-passes", None) => options.dump_passes = true,
+                ("off", Some(pass)) if PIPELINE.iter().any(|known| known.name == pass) => {
+                    options.off.push(pass.to_owned())
+                }
+                ("off", Some(pass)) => {
+                    let names: indexmap::IndexSet<_> = PIPELINE.iter().map(|pass| pass.name).collect();
+                    return Err(format!(
+                        "there is no pass `{pass}`; the passes are {}",
+                        Vec::from_iter(names).join(", ")
+                    ));
+                }
+                ("check", None) => options.check = true,
+                ("time", None) => (options.time, options.log) = (true, true),
+                ("perf-map", None) => options.perf_map = true,
+                ("wait", None) => options.wait = true,
+                ("threshold", Some(calls)) if calls.parse::<u16>().is_ok() => options.threshold = calls.parse().ok(),
+                _ => return Err(format!("unknown JIT switch `{switch}`; the switches are {KEYS}")),
+            }
+        }
+        Ok(options)
+    }
+}

@@ -1,0 +1,80 @@
+//! One compilation from end to end: build, optimize, emit, install.
+
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::Write as _;
+use std::time::Instant;
+
+use super::compiled::Compiled;
+use super::emit::Backend;
+use super::ir::Graph;
+use super::options::Options;
+use super::passes::{self, PIPELINE};
+use super::{Refusal, Request, Speculation, build};
+use crate::platform::executable;
+use crate::runtime::Thread;
+
+pub struct Pipeline {
+    options: &'static Options,
+    backend: Backend,
+    perf_map: Option<File>,
+}
+
+impl Pipeline {
+    pub fn new(options: &'static Options) -> Result<Pipeline, String> {
+        let perf_map = options.perf_map.then(executable::create_perf_map).transpose();
+        let perf_map = perf_map.map_err(|error| format!("cannot write the perf map: {error}"))?;
+        Ok(Pipeline { options, backend: Backend::new(options.check)?, perf_map })
+    }
+
+    pub fn compile(
+        &mut self,
+        thread: &'static Thread,
+        request: Request,
+        speculation: Speculation,
+    ) -> Result<&'static Compiled, Refusal> {
+        let options = self.options;
+        let is_dumped = options.dump.iter().any(|pattern| request.to_string().contains(pattern));
+        let (started, mut times) = (Instant::now(), String::new());
+        let mut lap = started;
+        let mut finished = |stage: &str, graph: &Graph| {
+            if options.time {
+                let _ = write!(times, " {stage} {}", lap.elapsed().as_micros());
+            }
+            if is_dumped && options.dump_passes {
+                eprintln!("{request} after {stage}:\n{graph}");
+            }
+            if let Some(Err(fault)) = options.check.then(|| graph.check()) {
+                panic!("{request} after {stage}: {fault}\n{graph}");
+            }
+            lap = Instant::now();
+        };
+
+        let mut graph = build::build(thread, request, speculation)?;
+        passes::tidy(&mut graph);
+        finished("build", &graph);
+        for pass in PIPELINE.iter().filter(|pass| !options.off.iter().any(|off| off == pass.name)) {
+            pass.run(&mut graph);
+            finished(pass.name, &graph);
+        }
+        let code = self.backend.emit(&graph, request)?;
+        let listing = is_dumped.then(|| code.bytes.clone());
+        let compiled = Compiled::install(request, code)?;
+
+        let (start, size) = (compiled.addresses.start, compiled.addresses.len());
+        if options.time {
+            let _ = write!(times, " emit {}", lap.elapsed().as_micros());
+        }
+        if let Some(bytes) = listing {
+            eprintln!("{request}:\n{graph}\n{}", executable::disassemble(&bytes, start));
+        }
+        if options.log {
+            eprintln!("jit: compiled {request}: {size} bytes in {} µs{times}", started.elapsed().as_micros());
+        }
+        if let Some(map) = &mut self.perf_map {
+            // A profile with a name missing is no reason to stop the program.
+            let _ = map.write_all(format!("{start:x} {size:x} {request}\n").as_bytes());
+        }
+        Ok(compiled)
+    }
+}

@@ -1,0 +1,61 @@
+//! Loops of the class library over bytes, in Rust, where they are vectorized. Compiled code has checked their bounds.
+
+use super::helpers::{address, leaf};
+use super::ir::{Effect, Op};
+use crate::heap::Ref;
+use crate::runtime::Bulk;
+
+pub fn call(routine: Bulk) -> Op {
+    let (name, address) = match routine {
+        Bulk::EqualBytes => ("equal_bytes", address!(equal_bytes)),
+        Bulk::CountPositives => ("count_positives", address!(count_positives)),
+        Bulk::IndexOfByte => ("index_of_byte", address!(index_of_byte)),
+        Bulk::HashBytes => ("hash_bytes", address!(hash_bytes)),
+        Bulk::Mismatch => ("mismatch", address!(mismatch)),
+    };
+    leaf(name, address, Effect::Reads)
+}
+
+fn bytes(array: &Ref) -> &[u8] {
+    let signed = array.elements::<i8>();
+    // SAFETY: the two types have one layout.
+    unsafe { std::slice::from_raw_parts(signed.as_ptr().cast(), signed.len()) }
+}
+
+fn part(array: &Ref, start: u32, count: u32) -> &[u8] {
+    &bytes(array)[start as usize..][..count as usize]
+}
+
+extern "C" fn equal_bytes(a: Ref, b: Ref) -> u32 {
+    (bytes(&a) == bytes(&b)).into()
+}
+
+extern "C" fn count_positives(array: Ref, start: u32, count: u32) -> u32 {
+    let part = part(&array, start, count);
+    if part.is_ascii() { count } else { part.iter().take_while(|byte| byte.is_ascii()).count() as u32 }
+}
+
+extern "C" fn index_of_byte(array: Ref, wanted: i32, start: u32, end: u32) -> i32 {
+    let found = u8::try_from(wanted).ok().and_then(|wanted| memchr::memchr(wanted, part(&array, start, end - start)));
+    found.map_or(-1, |index| start as i32 + index as i32)
+}
+
+/// Four bytes a step, which shortens the chain of multiplications.
+extern "C" fn hash_bytes(array: Ref, start: u32, count: u32, initial: u32) -> u32 {
+    let step = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    let (quads, rest) = part(&array, start, count).as_chunks::<4>();
+    let hash = quads
+        .iter()
+        .fold(initial, |hash, quad| hash.wrapping_mul(31u32.pow(4)).wrapping_add(quad.iter().fold(0, step)));
+    rest.iter().fold(hash, step)
+}
+
+/// The index of the first element that differs, or else the complement of how many were left unread, which is none.
+extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize, length: u32, log_size: u32) -> i32 {
+    let size = (length as usize) << log_size;
+    // SAFETY: the library passes ranges that it has checked, in arrays that cannot move during this call or off the heap.
+    let [a, b] =
+        [a + a_offset, b + b_offset].map(|start| unsafe { std::slice::from_raw_parts(start as *const u8, size) });
+    let same = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0).take_while(|(x, y)| x == y).count() * 16;
+    (same..size).find(|&index| a[index] != b[index]).map_or(!0, |index| (index >> log_size) as i32)
+}

@@ -1,0 +1,55 @@
+//! Memory for generated machine code, and the tools that look at it.
+
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io;
+
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use parking_lot::Mutex;
+
+use super::memory::Mapping;
+
+/// When this much code has been made, methods stay in the interpreter.
+const CAPACITY: usize = 256 << 20;
+/// A cache line.
+const ALIGNMENT: usize = 64;
+
+/// Copies code to where it can run, above all that came before, and returns its address.
+pub fn install(code: &[u8]) -> Option<usize> {
+    static FREE: Mutex<Option<std::ops::Range<usize>>> = Mutex::new(None);
+
+    let mut free = FREE.lock();
+    if free.is_none() {
+        let start = Mapping::reserve(CAPACITY).ok()?.leak().as_ptr();
+        // SAFETY: the mapping is ours, and this large.
+        let status =
+            unsafe { libc::mprotect(start.cast(), CAPACITY, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
+        *free = Some(start as usize..start as usize + if status == 0 { CAPACITY } else { 0 });
+    }
+    let free = free.as_mut().filter(|free| code.len() < free.len())?;
+    let address = free.start;
+    free.start = (address + code.len() + 1).next_multiple_of(ALIGNMENT);
+    // SAFETY: the range is mapped, and no one has used it.
+    unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
+    Some(address)
+}
+
+/// The file in which `perf` looks for the names of this process's generated code. It must not exist yet, since anyone
+/// may have put a link there.
+pub fn create_perf_map() -> io::Result<File> {
+    File::create_new(format!("/tmp/perf-{}.map", std::process::id()))
+}
+
+/// A listing with one instruction a line, each after its address.
+pub fn disassemble(code: &[u8], address: usize) -> String {
+    let (mut listing, mut formatter) = (String::new(), IntelFormatter::new());
+    formatter.options_mut().set_space_after_operand_separator(true);
+    formatter.options_mut().set_branch_leading_zeros(false);
+    formatter.options_mut().set_uppercase_hex(false);
+    for instruction in Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE) {
+        let _ = write!(listing, "    {:x}  ", instruction.ip());
+        formatter.format(&instruction, &mut listing);
+        listing.push('\n');
+    }
+    listing
+}
