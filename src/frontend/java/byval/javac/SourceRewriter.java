@@ -4,7 +4,6 @@ import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
 import com.sun.tools.javac.code.Symbol.RecordComponent;
 import com.sun.tools.javac.code.Symbol.TypeSymbol;
-import com.sun.tools.javac.code.Symbol.VarSymbol;
 import com.sun.tools.javac.code.Type;
 import com.sun.tools.javac.code.TypeTag;
 import com.sun.tools.javac.tree.JCTree;
@@ -16,7 +15,6 @@ import com.sun.tools.javac.tree.JCTree.JCExpression;
 import com.sun.tools.javac.tree.JCTree.JCFieldAccess;
 import com.sun.tools.javac.tree.JCTree.JCLambda;
 import com.sun.tools.javac.tree.JCTree.JCMemberReference;
-import com.sun.tools.javac.tree.JCTree.JCMethodDecl;
 import com.sun.tools.javac.tree.JCTree.JCMethodInvocation;
 import com.sun.tools.javac.tree.JCTree.JCNewClass;
 import com.sun.tools.javac.tree.JCTree.JCPattern;
@@ -67,24 +65,7 @@ final class SourceRewriter extends FormTranslator {
         if (forms.isValueClass(tree.sym)) {
             new ConstructorCheck(compilation, tree).check();
         }
-        if (tree.sym.isAnonymous()) {
-            inheritConstructorForms(tree);
-        }
         super.visitClassDef(tree);
-    }
-
-    /** An anonymous class's constructor passes its parameters on to that of its superclass. */
-    private void inheritConstructorForms(JCClassDecl anonymous) {
-        for (JCTree member : anonymous.defs) {
-            if (member instanceof JCMethodDecl constructor && TreeInfo.isConstructor(constructor)) {
-                JCMethodInvocation call = TreeInfo.findConstructorCall(constructor);
-                Signature inherited = forms.declared(Forms.callee(call));
-                int index = 0;
-                for (JCExpression argument : call.args) {
-                    forms.infer((VarSymbol) TreeInfo.symbol(argument), inherited.isPlain(index++));
-                }
-            }
-        }
     }
 
     @Override
@@ -176,6 +157,9 @@ final class SourceRewriter extends FormTranslator {
 
     @Override
     public void visitNewClass(JCNewClass tree) {
+        if (tree.def != null) {
+            AnonymousConstructor.inheritForms(tree, forms, types);
+        }
         super.visitNewClass(tree);
         tree.varargsElement = varargsElement(tree.constructor, tree.varargsElement, tree.args);
     }
