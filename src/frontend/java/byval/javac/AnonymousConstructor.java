@@ -12,8 +12,8 @@ import com.sun.tools.javac.tree.TreeInfo;
 import com.sun.tools.javac.util.List;
 
 /**
- * The constructor that javac writes for an anonymous class. It passes its parameters on to the superclass's, whose types
- * it copies with the type arguments filled in, and so says V where the original means a box.
+ * The constructor that javac writes for an anonymous class. It passes its parameters on to the superclass's, whose
+ * types it copies with the type arguments filled in, and so says V where the original means a box.
  */
 final class AnonymousConstructor {
     private AnonymousConstructor() {}
