@@ -1,5 +1,6 @@
 //! Classes from plain javac that call, implement and extend classes that use values (rule S3).
 
+#[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
 
 use std::process::Command;
