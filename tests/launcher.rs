@@ -109,6 +109,29 @@ fn modules_are_closed_until_opened() {
 }
 
 #[test]
+fn reflection_reads_a_field_first_thing() {
+    let project =
+        Project::compiled("void main() throws Exception { IO.println(Long.class.getField(\"SIZE\").get(null)); }");
+    project.prints("-cp classes Main", "64");
+}
+
+#[test]
+fn the_boot_class_path_and_modules_take_additions() {
+    let project = Project::new(&[
+        ("Main.java", "class Main { static void main() { IO.println(Main.class.getClassLoader()); } }"),
+        (
+            "patch/java/util/logging/Extra.java",
+            "package java.util.logging; class Extra { void main() { IO.println(getClass().getModule()); } }",
+        ),
+    ]);
+    project.jdk_tool("javac", "-d boot Main.java");
+    project.prints("-Xbootclasspath/a:boot Main", "null");
+    project.jdk_tool("javac", "--patch-module java.logging=patch -d patch patch/java/util/logging/Extra.java");
+    project.prints("--patch-module java.logging=patch -m java.logging/java.util.logging.Extra", "module java.logging");
+    project.fails("--patch-module java.base=patch Main", 1, "not supported for java.base");
+}
+
+#[test]
 fn a_child_jvm_is_byval() {
     let project = Project::compiled(
         "void main(String[] args) throws Exception {

@@ -179,8 +179,13 @@ pub fn copy_array(
     for (array, start, role) in [(source, from, "source"), (target, to, "destination")] {
         let (end, length) = (i64::from(start) + i64::from(count), array.length());
         if start < 0 || count < 0 || end > i64::from(length) {
-            let message = format!("arraycopy: {role} range {start} to {end} out of bounds for length {length}");
-            return Err(thread.throw(Fault::ArrayIndex, message));
+            let element = if source_element.is_primitive() { source_element.name } else { "object array" };
+            let message = match (start, count) {
+                (..0, _) => format!("{role} index {start} out of bounds for {element}[{length}]"),
+                (_, ..0) => format!("length {count} is negative"),
+                _ => format!("last {role} index {end} out of bounds for {element}[{length}]"),
+            };
+            return Err(thread.throw(Fault::ArrayIndex, format_args!("arraycopy: {message}")));
         }
     }
     if source_class == target_class || !source_class.holds_values() && source_element.is_subtype_of(target_element) {

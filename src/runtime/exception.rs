@@ -125,7 +125,11 @@ impl Thread {
 
     #[cold]
     pub fn throw_cast(&'static self, found: &Class, wanted: &Class) -> Thrown {
-        self.throw(Fault::ClassCast, format_args!("class {found} cannot be cast to class {wanted}"))
+        let places = match (found.whereabouts(), wanted.whereabouts()) {
+            (one, other) if one == other => format!("{found} and {wanted} are in {one}"),
+            (one, other) => format!("{found} is in {one}; {wanted} is in {other}"),
+        };
+        self.throw(Fault::ClassCast, format_args!("class {found} cannot be cast to class {wanted} ({places})"))
     }
 
     /// Builds the error in the stack's reserve.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use parking_lot::Mutex;
 
 use super::known::try_known;
-use super::{Class, ClassKind, KnownField, Loader, Result, Slot, Thread};
+use super::{Class, ClassKind, KnownField, Loader, Result, Slot, Thread, strings};
 use crate::classfile::AccessFlags;
 use crate::heap::{self, Ref};
 use crate::layout::ClassWord;
@@ -17,6 +17,8 @@ static MODULE: KnownField = KnownField::new("java/lang/Class", "module");
 static COMPONENT: KnownField = KnownField::new("java/lang/Class", "componentType");
 static MODIFIERS: KnownField = KnownField::new("java/lang/Class", "modifiers");
 static PRIMITIVE: KnownField = KnownField::new("java/lang/Class", "primitive");
+static MODULE_NAME: KnownField = KnownField::new("java/lang/Module", "name");
+static LOADER_NAME: KnownField = KnownField::new("java/lang/ClassLoader", "nameAndId");
 static UNNAMED_MODULE: KnownField = KnownField::new("java/lang/ClassLoader", "unnamedModule");
 
 /// Classes that were made before `java.lang.Class`, or before the module `java.base`, existed.
@@ -43,6 +45,13 @@ impl Class {
     /// `None` until the library has defined `java.base`.
     pub fn module(&self) -> Option<Ref> {
         MODULE.get(self.mirror())
+    }
+
+    /// Its module and loader in words, which tell two classes of one name apart.
+    pub fn whereabouts(&self) -> String {
+        let text = |field: &KnownField, object: Option<Ref>| field.get::<Option<Ref>>(object?).map(strings::text);
+        let module = text(&MODULE_NAME, self.module()).map_or("unnamed module".into(), |name| format!("module {name}"));
+        format!("{module} of loader {}", text(&LOADER_NAME, self.loader.object()).as_deref().unwrap_or("'bootstrap'"))
     }
 
     /// What `Class.getModifiers` gives.

@@ -42,6 +42,8 @@ public class ClassLoaders {
 
         System.out.println(Class.forName("[[Ljava.lang.String;").getSimpleName() + " " + int[].class.getModule());
         System.out.println(String.class.getPackage() + " " + java.sql.Date.class.getClassLoader().getName());
+        Deprecated proxy = Thread.class.getMethod("getId").getAnnotation(Deprecated.class);
+        System.out.println(proxy.since() + " " + Arrays.asList(Package.getPackages()).contains(String.class.getPackage()));
         System.out.println(java.util.logging.Level.class.getModule());
         for (String name : new String[] {"java/lang/String", "", "[V", "[", "int", "[Labsent;"}) {
             try {
@@ -63,6 +65,7 @@ public class ClassLoaders {
 //> hidden true, in false
 //> String[][] module java.base
 //> package java.lang platform
+//> 19 true
 //> module java.logging
 //> no class 'java/lang/String'
 //> no class ''

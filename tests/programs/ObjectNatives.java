@@ -9,7 +9,9 @@ public class ObjectNatives implements Cloneable {
         try {
             System.arraycopy(from, start, to, at, length);
             System.out.println(Arrays.deepToString(new Object[] {to}));
-        } catch (ArrayStoreException | IndexOutOfBoundsException e) {
+        } catch (IndexOutOfBoundsException e) {
+            System.out.println(e.getMessage());
+        } catch (ArrayStoreException e) {
             System.out.println(e.getClass().getName() + " " + Arrays.deepToString(new Object[] {to}));
         }
     }
@@ -31,6 +33,11 @@ public class ObjectNatives implements Cloneable {
             System.out.println(twin.name + " " + twin.count + " " + Thread.holdsLock(twin));
         }
         System.out.println(new Plain().attempt());
+        try {
+            System.out.println((int[]) (Object) original.name);
+        } catch (ClassCastException e) {
+            System.out.println(e.getMessage());
+        }
         int hash = original.hashCode();
         System.gc();
         System.out.println(hash == System.identityHashCode(original) && System.identityHashCode(null) == 0);
@@ -49,13 +56,14 @@ public class ObjectNatives implements Cloneable {
 }
 //> original 7 false
 //> java.lang.CloneNotSupportedException: ObjectNatives$Plain
+//> class java.lang.String cannot be cast to class [I (java.lang.String and [I are in module java.base of loader 'bootstrap')
 //> true
 //> true
 //> [[1, 1, 2, 3]]
 //> [[1, 1, 2, 3]]
-//> java.lang.ArrayIndexOutOfBoundsException [[1, 1, 2, 3]]
-//> java.lang.ArrayIndexOutOfBoundsException [[1, 1, 2, 3]]
-//> java.lang.ArrayIndexOutOfBoundsException [[1, 1, 2, 3]]
+//> arraycopy: last source index 5 out of bounds for int[4]
+//> arraycopy: last source index 2147483648 out of bounds for int[4]
+//> arraycopy: length -1 is negative
 //> java.lang.ArrayStoreException [[0]]
 //> java.lang.ArrayStoreException [[1, 1, 2, 3]]
 //> java.lang.ArrayStoreException [[a, null, y, z]]
