@@ -31,11 +31,15 @@ impl Location {
     const CALLED_HIDDEN: u64 = 1 << 63;
 
     pub fn of(frame: JavaFrame) -> Location {
-        Location((std::ptr::from_ref(frame.method()) as u64) << 16 | u64::from(frame.bytecode_pc().unwrap_or(0)))
+        Location::at(frame.method(), frame.bytecode_pc().unwrap_or(0))
+    }
+
+    fn at(method: &'static Method, bytecode_pc: u16) -> Location {
+        Location((std::ptr::from_ref(method) as u64) << 16 | u64::from(bytecode_pc))
     }
 
     pub fn method(self) -> &'static Method {
-        // SAFETY: a location is made by `of`, and then kept only in private fields that Java code never writes.
+        // SAFETY: a location is made by `at`, and then kept only in private fields that Java code never writes.
         unsafe { &*(((self.0 & !Location::CALLED_HIDDEN) >> 16) as *const Method) }
     }
 
@@ -157,7 +161,10 @@ pub fn visible(thread: &Thread, mut skips: impl FnMut(&'static Method) -> bool) 
     let mut trace = SmallVec::new();
     let mut called_hidden = 0;
     thread.walk(|frame| {
-        if frame.body.is_hidden {
+        if let Some(callee) = frame.entering().filter(|callee| trace.is_empty() && !callee.is_hidden()) {
+            // An argument that cannot be unboxed is refused by the method, which is also what reflection looks for.
+            trace.push(Location(Location::at(callee, 0).0 | Location::CALLED_HIDDEN));
+        } else if frame.body.is_hidden {
             called_hidden = Location::CALLED_HIDDEN;
         } else if trace.is_empty() && skips(frame.method()) {
             called_hidden = 0;

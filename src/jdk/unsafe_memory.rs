@@ -3,10 +3,10 @@
 //! A place is an object and an offset, or null and an address. That it holds what is asked for is the promise of
 //! whoever calls `Unsafe`, and every `SAFETY` note here rests on that.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
-use super::natives::{constant, names, native};
+use super::natives::{names, native};
 use super::unsafe_values::{ValuePlace, is_cookie};
 use crate::classfile::FieldType;
 use crate::heap::Ref;
@@ -73,8 +73,6 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                 Ok(())
             })
         }
-        // The library asks for these only where the VM has reported a cache line that it can flush.
-        "writebackPreSync0" | "writebackPostSync0" => constant(()),
         _ => return primitive_access(method),
     })
 }
@@ -110,7 +108,7 @@ fn address(thread: &'static Thread, base: Option<Ref>, offset: i64) -> Result<us
 fn load(thread: &'static Thread, base: Option<Ref>, offset: i64, scalar: Scalar) -> Result<u64> {
     // SAFETY: the caller's promise; x86-64 forgives a misaligned address.
     let slot = unsafe { load_scalar(address(thread, base, offset)?, scalar) };
-    fence(std::sync::atomic::Ordering::Acquire);
+    fence(Acquire);
     Ok(if scalar == Scalar::Boolean { (slot != 0).into() } else { slot })
 }
 
@@ -123,7 +121,7 @@ fn store(
     slot: u64,
     is_volatile: bool,
 ) -> Result<()> {
-    fence(std::sync::atomic::Ordering::Release);
+    fence(Release);
     // SAFETY: as in `load`.
     unsafe { store_scalar(address(thread, base, offset)?, scalar, slot) };
     if is_volatile {

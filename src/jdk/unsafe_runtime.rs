@@ -10,7 +10,7 @@ use super::unsafe_values::{apparent_layout, offset_of};
 use crate::classfile::AccessFlags;
 use crate::heap::Ref;
 use crate::layout::ArrayLayout;
-use crate::runtime::{Class, Fault, Field, Method, Native, Result, Status, Thread};
+use crate::runtime::{Class, Fault, Field, Method, Native, Result, Status, Thread, known};
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     let ("jdk/internal/misc/Unsafe", name) = names(method) else { return None };
@@ -79,7 +79,7 @@ pub fn allocate_instance(thread: &'static Thread, class: &'static Class) -> Resu
     if class.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) {
         return Err(thread.throw_named("java/lang/InstantiationException", Some(&class.to_string())));
     }
-    if class == crate::runtime::known().class {
+    if class == known().class {
         return Err(thread.throw_named("java/lang/IllegalAccessException", Some(&class.to_string())));
     }
     thread.instantiate(class)

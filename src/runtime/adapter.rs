@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::method::Origin;
 use super::shared::leak;
-use super::{Body, CallLink, Callee, Class, Fault, Method, Result, Slot, Thread};
+use super::{Body, CallLink, Callee, Class, Fault, JavaFrame, Method, Result, Slot, Thread};
 use crate::classfile::{AccessFlags, FlatMarks};
 use crate::code::{CallSite, Instr, Invoke, OnNull, Reg, RegisterCode};
 use crate::heap::{self, Ref};
@@ -44,6 +44,16 @@ impl Callee {
             Some(method) if method.marks != marks => Callee::Direct(adapter(self, method, marks)),
             _ => self,
         }
+    }
+}
+
+impl JavaFrame {
+    /// If this is an adapter that is unboxing an argument, the method that it is about to call.
+    pub fn entering(self) -> Option<&'static Method> {
+        let Origin::Adapter { callee, .. } = self.method().origin else { return None };
+        let [Instr::Unbox { .. }, rest @ ..] = self.body.code.instrs.get(self.pc.index()..)? else { return None };
+        let is_before_call = rest.iter().any(|instr| matches!(instr, Instr::Call { .. }));
+        callee.method().filter(|_| is_before_call).map(Method::declared)
     }
 }
 

@@ -5,6 +5,10 @@
 
 use std::mem::offset_of;
 use std::sync::atomic::Ordering;
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::class::package_of;
 use super::shared::leak;
@@ -110,9 +114,14 @@ impl Callee {
 
     /// Makes a `MemberName` stand for a method.
     pub fn bind_member(member_name: Ref, method: &'static Method) {
-        let dispatched = if method.is_static() { Callee::Direct(method) } else { Callee::overridable(method) };
-        let boxed = [Callee::Direct(method), dispatched].map(|callee| callee.adapted(FlatMarks::default()));
-        MEMBER.set_record(member_name, leak(boxed));
+        // Records are immortal, and a program may look one method up without end.
+        static RECORDS: LazyLock<Mutex<FxHashMap<&Method, &[Callee; 2]>>> = LazyLock::new(Mutex::default);
+
+        let record = *RECORDS.lock().entry(method).or_insert_with(|| {
+            let dispatched = if method.is_static() { Callee::Direct(method) } else { Callee::overridable(method) };
+            leak([Callee::Direct(method), dispatched].map(|callee| callee.adapted(FlatMarks::default())))
+        });
+        MEMBER.set_record(member_name, record);
     }
 }
 

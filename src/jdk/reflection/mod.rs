@@ -37,7 +37,7 @@ const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
 const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
 
 /// Programs compare the names of members with `==`.
-pub fn interned(thread: &'static Thread, text: &str) -> Result<Ref> {
+fn interned(thread: &'static Thread, text: &str) -> Result<Ref> {
     strings::interned(thread, &text.encode_utf16().collect::<Vec<_>>())
 }
 

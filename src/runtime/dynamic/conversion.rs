@@ -3,7 +3,7 @@
 use super::generator::OBJECT;
 use crate::classfile::{CodeWriter, FieldType, Opcode};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::wrappers;
+use crate::runtime::{known, wrappers};
 
 /// Converts the top of the stack, or returns `None` if no conversion leads from one type to the other.
 pub fn convert(code: &mut CodeWriter, from: FieldType, to: FieldType) -> Option<()> {
@@ -37,7 +37,7 @@ pub fn convert(code: &mut CodeWriter, from: FieldType, to: FieldType) -> Option<
 }
 
 fn primitive_type(scalar: Scalar) -> String {
-    crate::runtime::known().primitive(Some(scalar)).descriptor()
+    known().primitive(Some(scalar)).descriptor()
 }
 
 fn widen(code: &mut CodeWriter, from: Scalar, to: Scalar) -> Option<()> {
