@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::convert::{FromC, ToC, slot_from_c, slot_to_c};
 use super::env::Env;
 use crate::heap::Ref;
+use crate::jdk::unsafe_runtime::allocate_instance;
 use crate::layout::Scalar;
 use crate::platform::foreign::{Returned, VaList, variadic_function};
 use crate::runtime::{Class, Method, Result, Slot, Thread};
@@ -65,7 +66,7 @@ unsafe fn call(thread: &'static Thread, target: Target, form: Form, all: &mut Va
     };
     let receiver = match target {
         Target::Static => None,
-        Target::New => Some(thread.keep(thread.instantiate(Class::from_mirror(first))?)),
+        Target::New => Some(thread.keep(allocate_instance(thread, Class::from_mirror(first))?)),
         Target::Virtual | Target::Nonvirtual => Some(first),
     };
     let descriptor = method.parsed_descriptor();

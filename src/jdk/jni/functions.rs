@@ -10,6 +10,7 @@ use super::env::{Env, Handle, fatal};
 use super::{binding, calls, data, java_vm};
 use crate::heap::Ref;
 use crate::jdk::natives::names;
+use crate::jdk::unsafe_runtime::allocate_instance;
 use crate::jdk::{class_loading, reflection, threads, traces};
 use crate::platform::foreign::Returned;
 use crate::runtime::{Class, Fault, Field, HasClass, Loader, Method, Result, Slot, Thread, monitor, strings};
@@ -113,7 +114,7 @@ fn at(index: usize) -> Option<usize> {
         232 => function!(|_, handle: Handle| Ok(handle.kind())),
 
         // AllocObject, GetObjectClass, IsInstanceOf
-        27 => function!(|thread, class: &Class| thread.instantiate(class)),
+        27 => function!(|thread, class: &Class| allocate_instance(thread, class)),
         31 => function!(|_, object: Ref| Ok(object.class())),
         32 => function!(|_, object: Option<Ref>, class: &Class| Ok(
             object.is_none_or(|object| object.class().is_subtype_of(class))
