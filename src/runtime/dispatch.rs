@@ -4,8 +4,8 @@
 //! have that of the interface. A method that disagrees is entered through an adapter.
 
 use std::mem::offset_of;
-use std::sync::atomic::Ordering;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;

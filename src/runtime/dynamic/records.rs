@@ -8,6 +8,8 @@ use crate::classfile::Opcode::{self, Invokestatic};
 use crate::classfile::{CodeWriter, Constant, FlatMarks, HandleKind, Label};
 use crate::runtime::{Class, wrappers};
 
+const EQUALS: &str = "byval$equals";
+
 pub fn generate(site: &Bootstrap, marks: FlatMarks) -> Generated {
     let (record, types) = (site.caller, site.types()?);
     let [Constant::Class(class), Constant::String(names), getters @ ..] = &site.constants()?[..] else {
@@ -20,7 +22,9 @@ pub fn generate(site: &Bootstrap, marks: FlatMarks) -> Generated {
         let (Ok(of), true) = (FieldType::parse(field.descriptor), field.class() == record && !field.is_static()) else {
             return Ok(None);
         };
-        let is_flat = field.variable().value.is_some();
+        // A compiler need not write the method that compares two values without their boxes.
+        let value_class = field.variable().value.map(|value| Class::from_word(value.class));
+        let is_flat = value_class.and_then(|class| class.declared_method(EQUALS, &format!("({of}{of})Z"))).is_some();
         components.push(Operand { of, is_flat, local: 0, field: Some((record.name, field.name)) });
     }
     let names = record.constants_file().pool.utf8(*names).map_err(|error| record.malformed(site.thread, error))?;
@@ -52,8 +56,7 @@ fn compare(code: &mut CodeWriter, mine: Operand, theirs: Operand, unequal: Label
     theirs.push(mine.push(code));
     match mine.of {
         FieldType::Object(value) if mine.is_flat => {
-            code.invoke(Invokestatic, value, "byval$equals", &format!("({0}{0})Z", mine.of))
-                .jump(Opcode::Ifeq, unequal);
+            code.invoke(Invokestatic, value, EQUALS, &format!("({0}{0})Z", mine.of)).jump(Opcode::Ifeq, unequal);
         }
         FieldType::Object(_) | FieldType::Array(_) => {
             let equal = code.label();
