@@ -13,7 +13,7 @@ use super::jni::CLibrary;
 use super::natives::string_array;
 use super::{Assertions, class_loading, signals, threads};
 use crate::classfile::AccessFlags;
-use crate::platform::clock::Clock;
+use crate::platform::{clock::Clock, memory};
 use crate::runtime::{Class, Method, Options, Result, Slot, Thread, Vm, strings, vm};
 use crate::{heap, interpreter, slots};
 
@@ -54,6 +54,9 @@ pub enum LaunchError {
     MainThread(io::Error),
 }
 
+/// About what the classes and the code of start-up take.
+const BOOT_METADATA_BYTES: usize = 9 << 20;
+
 const HELPER: &str = "sun/launcher/LauncherHelper";
 const WITH_ARGUMENTS: &str = "([Ljava/lang/String;)V";
 
@@ -75,6 +78,7 @@ fn live(jdk: &'static Jdk) {
         eprintln!("error: cannot start the VM: {why}");
         process::exit(1)
     };
+    memory::expect_allocations(BOOT_METADATA_BYTES);
     let thread = Vm::start(jdk.launch.vm.clone(), jdk, interpreter::execute).unwrap_or_else(|why| give_up(why));
     let group = match boot::boot(thread) {
         Ok(group) => group.unwrap_or_else(|| process::exit(1)),

@@ -116,6 +116,26 @@ pub fn allocate_low(size: usize) -> NonNull<u8> {
     NonNull::new(ptr::with_exposed_provenance_mut(unused.start - size)).expect("mappings are not null")
 }
 
+/// Tells `malloc` that the calling thread is about to allocate `bytes` in small pieces. Left alone, glibc would grow the
+/// thread's arena one system call and one fault for each page, which is a fifth of the VM's start-up.
+pub fn expect_allocations(bytes: usize) {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the advice covers whole pages within the block, and changes nothing that they hold.
+    unsafe {
+        // The block must come from the arena, and stay there when it is freed.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * bytes as i32);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes as i32);
+        let block = std::hint::black_box(libc::malloc(bytes));
+        let skipped = block.align_offset(HUGE_PAGE_SIZE).min(bytes);
+        libc::madvise(
+            block.wrapping_add(skipped),
+            (bytes - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
+            libc::MADV_HUGEPAGE,
+        );
+        libc::free(block);
+    }
+}
+
 /// Maps a file for the rest of the process. It must be one that nobody rewrites, such as a part of the JDK.
 pub fn map_file(path: &std::path::Path) -> io::Result<&'static [u8]> {
     let file = std::fs::File::open(path)?;
