@@ -17,7 +17,7 @@ pub use error::VerifyError;
 pub use flow::{Hierarchy, Marker};
 pub use instruction::*;
 pub use liveness::{Liveness, SlotSet};
-pub use translate::translate;
+pub use translate::{LocalRead, local_reads, translate};
 pub use verify::verify;
 
 use crate::layout::ValueLayout;

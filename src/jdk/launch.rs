@@ -13,8 +13,9 @@ use super::jni::CLibrary;
 use super::natives::string_array;
 use super::{Assertions, class_loading, signals, threads};
 use crate::classfile::AccessFlags;
+use crate::platform::callgrind;
 use crate::platform::{clock::Clock, memory};
-use crate::runtime::{Class, Method, Options, Result, Slot, Thread, Vm, strings, vm};
+use crate::runtime::{Class, Loader, Method, Options, Result, Slot, Thread, Vm, strings, vm};
 use crate::{heap, interpreter, slots};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -44,7 +45,15 @@ pub struct Launch {
     /// The `-XshowSettings` option.
     pub show_settings: Option<String>,
     pub stats: Option<PathBuf>,
+    /// Whether callgrind is to start counting at `main`.
+    pub starts_callgrind: bool,
+    /// Runs in place of the task, with the application's class loader, and returns the exit status.
+    pub tool: Option<Box<Tool>>,
+    /// Runs when the program has ended, and tells whether all went well.
+    pub at_exit: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
+
+pub type Tool = dyn Fn(&'static Thread, &'static Loader) -> i32 + Send + Sync;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -104,6 +113,9 @@ fn run(thread: &'static Thread, launch: &Launch) -> Result<()> {
     if let Some(to_stderr) = launch.version_to_stderr {
         thread.call_static("java/lang/VersionProps", "print", "(Z)V", &slots![to_stderr])?;
     }
+    if let Some(tool) = &launch.tool {
+        exit(tool(thread, class_loading::system_loader(thread)?));
+    }
     let (mode, what) = match &launch.task {
         Task::Class(name) => match plain_main(thread, name) {
             Some((class, main)) => return call_main(thread, class, main, launch),
@@ -137,6 +149,7 @@ fn plain_main(thread: &'static Thread, name: &str) -> Option<(&'static Class, &'
 }
 
 fn call_main(thread: &'static Thread, class: &'static Class, main: &'static Method, launch: &Launch) -> Result<()> {
+    launch.starts_callgrind.then(callgrind::start);
     class.initialize(thread)?;
     let words = string_array(thread, &launch.arguments)?;
     let count = main.parsed_descriptor().parameters.len();
@@ -149,6 +162,8 @@ fn call_main(thread: &'static Thread, class: &'static Class, main: &'static Meth
 }
 
 pub fn exit(status: i32) -> ! {
+    let has_failed = jdk().launch.at_exit.as_ref().is_some_and(|at_exit| !at_exit());
+    let status = if has_failed && status == 0 { 1 } else { status };
     if let Some(path) = &jdk().launch.stats {
         let heap = heap::statistics();
         let stats = serde_json::json!({

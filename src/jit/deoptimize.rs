@@ -10,7 +10,7 @@ use super::helpers::{Caller, with_overflow_on_stack};
 use super::jit;
 use crate::heap::Ref;
 use crate::interpreter;
-use crate::runtime::{Result, Slot, Slots, Thread, monitor, store_scalar, vm};
+use crate::runtime::{Observed, Result, Slot, Slots, Thread, journal, monitor, store_scalar, vm};
 
 pub fn address() -> usize {
     deoptimize as *const () as usize
@@ -27,6 +27,10 @@ extern "C" fn deoptimize(caller: Caller, exit: usize) {
     caller.enter(|thread| {
         let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
         let state = with_overflow_on_stack(thread, point.words, |words| rebuild(thread, point, words, base));
+        if let Some(journal) = journal::current() {
+            let blame = if state.is_ok() { point.blame } else { Observed::THROW };
+            journal.note_deoptimization(thread, compiled.request.body.method, blame);
+        }
         interpreter::resume(thread, floor, state)?;
         return_result(thread, compiled, base);
         Ok(())

@@ -14,6 +14,7 @@ mod deoptimize;
 mod emit;
 mod helpers;
 mod ir;
+mod listing;
 mod options;
 mod passes;
 mod pipeline;
@@ -28,11 +29,12 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use self::compiled::{Compiled, ExitPoint};
+pub use self::listing::{Home, Listing, keep_listings, take_listings};
 use self::options::Options;
 use self::pipeline::Pipeline;
 use crate::code::Instr;
 use crate::interpreter;
-use crate::platform::calls;
+use crate::platform::{callgrind, calls};
 use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
 
 /// Calls after which a method is compiled.
@@ -229,7 +231,7 @@ impl Jit {
                 Err(why) => return eprintln!("byval: {request} is not compiled: {why}"),
             },
         };
-        match pipeline.compile(thread, request, speculation) {
+        match callgrind::uncounted(|| pipeline.compile(thread, request, speculation)) {
             Ok(compiled) => {
                 request.set_entry(Some(compiled.addresses.start));
                 request.counter().ask_again_after(0);

@@ -1,10 +1,10 @@
 //! Memory for generated machine code, and the tools that look at it.
 
-use std::fmt::Write as _;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use parking_lot::Mutex;
 
 use super::memory::Mapping;
@@ -16,7 +16,7 @@ const ALIGNMENT: usize = 64;
 
 /// Copies code to where it can run, above all that came before, and returns its address.
 pub fn install(code: &[u8]) -> Option<usize> {
-    static FREE: Mutex<Option<std::ops::Range<usize>>> = Mutex::new(None);
+    static FREE: Mutex<Option<Range<usize>>> = Mutex::new(None);
 
     let mut free = FREE.lock();
     if free.is_none() {
@@ -40,16 +40,29 @@ pub fn create_perf_map() -> io::Result<File> {
     File::create_new(format!("/tmp/perf-{}.map", std::process::id()))
 }
 
-/// A listing with one instruction a line, each after its address.
-pub fn disassemble(code: &[u8], address: usize) -> String {
-    let (mut listing, mut formatter) = (String::new(), IntelFormatter::new());
+/// The addresses and the text of each instruction, up to the constants that follow the code.
+pub fn instructions(code: &[u8], address: usize) -> impl Iterator<Item = (Range<usize>, String)> {
+    let (mut formatter, mut constants) = (IntelFormatter::new(), u64::MAX);
     formatter.options_mut().set_space_after_operand_separator(true);
     formatter.options_mut().set_branch_leading_zeros(false);
     formatter.options_mut().set_uppercase_hex(false);
-    for instruction in Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE) {
-        let _ = write!(listing, "    {:x}  ", instruction.ip());
-        formatter.format(&instruction, &mut listing);
-        listing.push('\n');
-    }
-    listing
+    Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE).into_iter().map_while(move |instruction| {
+        // What is only pointed at is a jump table, in the midst of the code.
+        if instruction.is_ip_rel_memory_operand() && instruction.mnemonic() != Mnemonic::Lea {
+            constants = constants.min(instruction.ip_rel_memory_address());
+        }
+        let mut text = String::new();
+        formatter.format(&instruction, &mut text);
+        (instruction.next_ip() <= constants).then(|| (instruction.ip() as usize..instruction.next_ip() as usize, text))
+    })
+}
+
+/// Whether an instruction, given as text, leaves its first operand as it is.
+pub fn only_reads(instruction: &str) -> bool {
+    ["cmp ", "test ", "bt ", "ucomi", "vucomi"].iter().any(|mnemonic| instruction.starts_with(mnemonic))
+}
+
+/// A listing with one instruction a line, each after its address.
+pub fn disassemble(code: &[u8], address: usize) -> String {
+    instructions(code, address).map(|(addresses, text)| format!("    {:x}  {text}\n", addresses.start)).collect()
 }

@@ -1,9 +1,11 @@
 //! All that is specific to Linux or to x86-64.
 
+pub mod callgrind;
 pub mod calls;
 pub mod clock;
 pub mod executable;
 pub mod foreign;
 pub mod memory;
+pub mod process;
 pub mod signals;
 pub mod stack;

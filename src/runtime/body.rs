@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::method::Origin;
 use super::shared::{identity, leak};
-use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter};
+use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter, journal};
 use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver, translate};
 use crate::heap::Root;
 use crate::layout::{Leaf, Signature, ValueLayout};
@@ -147,8 +147,12 @@ impl Method {
             }
         };
         let _first_wins = PUBLISHING.lock();
-        let body = self.translated().unwrap_or_else(|| leak(body));
+        if let Some(earlier) = self.translated() {
+            return Ok(earlier);
+        }
+        let body = leak(body);
         self.body.set(Some(body));
+        journal::current().inspect(|journal| journal.note_body(body));
         Ok(body)
     }
 }

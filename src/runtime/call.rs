@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use super::{Callee, Class, Fault, HasClass, Loader, Method, Result, Slot, Thread, vm};
+use super::{Callee, Class, Fault, HasClass, Loader, Method, Result, Slot, Thread, journal, vm};
 use crate::classfile::FlatMarks;
 use crate::heap::Ref;
 
@@ -72,6 +72,7 @@ impl Thread {
     /// A blank object, whether or not its class is initialized.
     #[inline]
     pub fn allocate(&'static self, class: &'static Class) -> Result<Ref> {
+        journal::counting(class).inspect(|journal| journal.note_box(self, class));
         self.mutator().allocate(class.shape()).ok_or_else(|| self.throw_out_of_memory())
     }
 

@@ -257,6 +257,11 @@ impl Class {
         self.loader == other.loader && self.package() == other.package()
     }
 
+    /// The method in each slot of the virtual table.
+    pub fn virtual_table(&self) -> &'static [&'static Method] {
+        self.vtable
+    }
+
     /// This class and its superclasses.
     pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
         std::iter::successors(Some(self), |class| class.superclass)

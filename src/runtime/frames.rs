@@ -53,7 +53,7 @@ impl Frame {
 }
 
 /// An active method, interpreted or compiled.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct JavaFrame {
     pub body: &'static Body,
     pub pc: Pc,

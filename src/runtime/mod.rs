@@ -23,6 +23,7 @@ mod field;
 mod frames;
 mod initialize;
 mod intrinsic;
+pub mod journal;
 mod known;
 mod link;
 mod loader;

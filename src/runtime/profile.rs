@@ -10,7 +10,7 @@ use super::Class;
 use crate::layout::ClassWord;
 
 bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Observed: u32 {
         /// It threw, or a call let an exception through.
         const THROW = 1;

@@ -33,6 +33,26 @@ pub fn translate(
     translator.run().map_err(|error| error.located(class, method, translator.flow.pc))
 }
 
+/// A read of a local variable, and where that variable then is.
+pub struct LocalRead {
+    pub bytecode_pc: u32,
+    pub local: usize,
+    pub first_slot: usize,
+    pub form: Form,
+}
+
+/// Translates a method again, for a tool that wants to call slots by the names of their variables.
+pub fn local_reads(
+    class: &'static ClassFile<'static>,
+    method: &'static MethodInfo<'static>,
+    signature: &Signature,
+    resolver: &mut dyn Resolver,
+) -> std::result::Result<Vec<LocalRead>, VerifyError> {
+    let mut translator = Translator { reads: Some(Vec::new()), ..Translator::new(class, method, signature, resolver)? };
+    translator.run()?;
+    Ok(translator.reads.unwrap_or_default())
+}
+
 struct Translator<'t> {
     flow: Flow<'static, 'static>,
     signature: &'t Signature,
@@ -45,6 +65,7 @@ struct Translator<'t> {
     labels: SmallVec<[Label; 16]>,
     block: Block,
     out: Emitter,
+    reads: Option<Vec<LocalRead>>,
 }
 
 impl<'t> Translator<'t> {
@@ -77,12 +98,13 @@ impl<'t> Translator<'t> {
         let flow = Flow::new((rules, initial))?;
         let labels = Label::guess(&flow)?;
         let (allocations, out) = Default::default();
-        Ok(Translator { flow, signature, resolver, layouts, slots, allocations, labels, block: 0, out })
+        Ok(Translator { flow, signature, resolver, layouts, slots, allocations, labels, block: 0, out, reads: None })
     }
 
     fn run(&mut self) -> Result<RegisterCode> {
         loop {
             self.out = Emitter::new(self.slots.stack_base(), self.flow.rules.code.bytecode.len());
+            self.reads.iter_mut().for_each(Vec::clear);
             self.prologue();
             self.block = 0;
             while self.block < self.flow.block_count() {
@@ -245,6 +267,9 @@ impl<'t> Translator<'t> {
             } else {
                 self.slots.local(local, operand.form.width())
             });
+        }
+        if let (Some(reads), Place::Slot(first_slot)) = (&mut self.reads, operand.place) {
+            reads.push(LocalRead { bytecode_pc: self.flow.pc, local, first_slot, form: operand.form });
         }
         self.out.push_like(operand);
         Ok(())

@@ -5,7 +5,7 @@ use crate::code::SlotSet;
 use crate::interpreter;
 use crate::jit::ir::{Access, Area, Exit, Op, Predicate, State, StateId, Value};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::{Observed, Thread};
+use crate::runtime::{Observed, Thread, journal};
 
 const PENDING: Access = Access { scalar: Scalar::Long, offset: Thread::PENDING_OFFSET as i32, area: Area::Any };
 
@@ -33,7 +33,9 @@ impl Builder {
     }
 
     fn checkpoint(&mut self) -> StateId {
-        let state = self.path.checkpoint.unwrap_or_else(|| self.state_before(Observed::empty()));
+        // A journal finds the reason for an exit at its instruction, so then each guard has a state of its own.
+        let shared = self.path.checkpoint.filter(|_| journal::current().is_none());
+        let state = shared.unwrap_or_else(|| self.state_before(Observed::empty()));
         *self.path.checkpoint.insert(state)
     }
 

@@ -76,6 +76,7 @@ pub fn build(thread: &'static Thread, request: Request, speculation: Speculation
     let entry = Pc(body.code.instrs.iter().position(is_entry).expect("the method has this entry") as u32);
     let start = PositionData { body, pc: entry, base: 0, caller: None, is_in_try: false };
     let mut graph = Graph::default();
+    graph.sightings = super::listing::is_wanted(request).then(Vec::new);
     let (block, position) = (graph.new_block(), graph.positions.push(start));
     let mut builder = Builder {
         graph,
@@ -142,6 +143,7 @@ impl Builder {
             for pc in planned.pcs.clone().map(Pc) {
                 if !self.path.is_dead {
                     self.move_to(pc);
+                    self.graph.note_slots(self.position, &self.path.slots);
                     self.instruction(body.code.instrs[pc.index()])?;
                 }
             }

@@ -57,17 +57,20 @@ impl Backend {
         let mut emitter =
             Emitter { graph, request, builder, values, blocks, parameters, results, exit_blocks, unwind, fresh };
         let exits = emitter.function();
+        emitter.label_values();
         emitter.builder.seal_all_blocks();
         emitter.builder.finalize(self.isa.frontend_config());
         let exits = exits?;
 
         let code = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        let buffer = &code.map_err(|error| panic!("Cranelift refused the code: {:?}", error.inner))?.buffer;
+        let code = code.map_err(|error| panic!("Cranelift refused the code: {:?}", error.inner))?;
+        let buffer = &code.buffer;
         if buffer.call_sites().any(|site| site.frame_offset > Some(MAX_FRAME_BYTES)) {
             return Err(Refusal("its frame is too large"));
         } else if !buffer.relocs().is_empty() {
             return Err(Refusal("it needs an instruction that this processor lacks"));
         }
+        super::listing::keep(graph, request, code, &*self.isa);
         let locations = buffer.get_srclocs_sorted();
         let frames_at = |return_offset: u32| {
             let location = locations.get(locations.partition_point(|location| location.end < return_offset));
@@ -132,6 +135,16 @@ impl Emitter<'_> {
             self.exit(block);
         }
         self.fill_exits()
+    }
+
+    /// Has Cranelift report which register holds each value, if the code is to be listed.
+    fn label_values(&mut self) {
+        if self.graph.sightings.is_some() {
+            self.builder.func.collect_debug_info();
+            for (value, lowered) in self.values.iter().filter_map(|(value, lowered)| Some((value, (*lowered)?))) {
+                self.builder.set_val_label(lowered, ir::ValueLabel::new(value.index()));
+            }
+        }
     }
 
     fn node(&mut self, node: Value) -> Option<ir::Value> {

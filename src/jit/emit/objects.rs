@@ -9,7 +9,7 @@ use crate::heap::{self, Mutator};
 use crate::jit::helpers;
 use crate::jit::ir::{Access, Atomic, Op, Question, Value};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::{Class, Lookup, Thread, monitor};
+use crate::runtime::{Class, Lookup, Thread, journal, monitor};
 
 impl Emitter<'_> {
     pub(super) fn object_operation(&mut self, node: Value) -> Option<ir::Value> {
@@ -126,7 +126,8 @@ impl Emitter<'_> {
             _ => self.word(class.shape().instance_size()),
         };
         let new_top = self.builder.ins().iadd(top, size);
-        let end = self.load_from_thread(types::I64, Mutator::END_OFFSET);
+        let is_counted = journal::counting(class).is_some();
+        let end = if is_counted { self.word(0) } else { self.load_from_thread(types::I64, Mutator::END_OFFSET) };
         let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, new_top, end);
         let (slow, done) = (self.cold_block(), self.next_block());
         let object = self.builder.append_block_param(done, types::I64);

@@ -131,6 +131,8 @@ pub struct Graph {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub states: PrimaryMap<StateId, State>,
     pub positions: PrimaryMap<Position, PositionData>,
+    /// Which value each live slot held at each position. Only a graph that is to be listed has this.
+    pub sightings: Option<Vec<(Position, usize, Value)>>,
     constants: FxHashMap<(Kind, u64), Value>,
 }
 

@@ -1,0 +1,143 @@
+//! What a run did that its user may ask about afterwards: which boxes it made, and why it left compiled code.
+//!
+//! There is no journal unless one is opened before the VM starts. While there is, compiled code leaves each box that
+//! it could not remove to [`Thread::allocate`], so that one hook sees them all.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use super::{Body, Callee, Class, HasClass, JavaFrame, Method, Observed, Slot, Slots, Source, Thread};
+use crate::classfile::AccessFlags;
+use crate::code::{Instr, Pc, Reg};
+use crate::heap::Ref;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BoxSite {
+    pub class: &'static Class,
+    /// The instruction or the native method that made the box.
+    pub maker: Option<JavaFrame>,
+    /// The innermost frame that the program's author wrote.
+    pub origin: Option<JavaFrame>,
+}
+
+/// What compiled code met, and had been built not to expect.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Surprise {
+    /// The exit itself says what failed.
+    Blamed(Observed),
+    FirstRun,
+    Branch,
+    Null,
+    Receiver(&'static Class),
+    Class(&'static Class),
+    Index,
+    Exception,
+    /// One of the checks that stand in for a library method.
+    Shortcut,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Deoptimization {
+    pub compiled: &'static Method,
+    pub at: JavaFrame,
+    pub surprise: Surprise,
+}
+
+type Counts<K> = Mutex<IndexMap<K, u64, FxBuildHasher>>;
+
+#[derive(Default)]
+pub struct Journal {
+    pub boxes: Counts<BoxSite>,
+    pub deoptimizations: Counts<Deoptimization>,
+    /// The methods of the program that have run.
+    pub bodies: Mutex<Vec<&'static Body>>,
+}
+
+static JOURNAL: OnceLock<Journal> = OnceLock::new();
+
+pub fn open() -> &'static Journal {
+    JOURNAL.get_or_init(Journal::default)
+}
+
+#[inline]
+pub fn current() -> Option<&'static Journal> {
+    JOURNAL.get()
+}
+
+/// The journal, if there is one and instances of this class belong in it.
+#[inline]
+pub fn counting(class: &Class) -> Option<&'static Journal> {
+    class.value.and_then(|_| current())
+}
+
+impl Method {
+    /// Whether it stands in the program's source, rather than in the JDK or in generated code.
+    pub fn is_the_programs(&self) -> bool {
+        self.class().source == Source::User && !self.is_hidden() && !self.flags.contains(AccessFlags::BRIDGE)
+    }
+}
+
+impl Journal {
+    pub(super) fn note_body(&self, body: &'static Body) {
+        if body.method.is_the_programs() {
+            self.bodies.lock().push(body);
+        }
+    }
+
+    #[cold]
+    pub(super) fn note_box(&self, thread: &Thread, class: &'static Class) {
+        let mut site = BoxSite { class, maker: None, origin: None };
+        thread.walk(|frame| {
+            site.maker.get_or_insert(frame);
+            site.origin = frame.method().is_the_programs().then_some(frame);
+            if site.origin.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        *self.boxes.lock().entry(site).or_default() += 1;
+    }
+
+    /// The top frame has just been rebuilt, and is about to run the instruction whose guard failed.
+    pub fn note_deoptimization(&self, thread: &Thread, compiled: &'static Method, blame: Observed) {
+        let Some((frame, body)) = thread.stack.top().and_then(|frame| Some((frame, frame.body()?))) else { return };
+        let at = JavaFrame { body, pc: Pc(frame.pc.get()) };
+        let slots = &thread.stack.slots()[frame.base()..];
+        let surprise = if blame.is_empty() { surprise_at(at, slots) } else { Surprise::Blamed(blame) };
+        *self.deoptimizations.lock().entry(Deoptimization { compiled, at, surprise }).or_default() += 1;
+    }
+}
+
+/// Guards record no reason, since the operands show it.
+fn surprise_at(JavaFrame { body, pc }: JavaFrame, slots: &Slots) -> Surprise {
+    let object = |slot: Reg| Option::<Ref>::from_slot(slots[slot.index()].get());
+    let class_of = |slot: Reg| object(slot).map_or(Surprise::Null, |object| Surprise::Class(object.class()));
+    let is_linked = |site: u16| body.fields[usize::from(site)].get().is_some();
+    match body.code.instrs[pc.index()] {
+        Instr::Branch { .. } | Instr::BranchConst { .. } | Instr::Switch { .. } => Surprise::Branch,
+        Instr::Call { args, site } => match body.calls[usize::from(site)].link.get() {
+            None => Surprise::FirstRun,
+            Some(link) if !link.checks_receiver => Surprise::Shortcut,
+            Some(link) => match (object(args), link.callee) {
+                (None, _) => Surprise::Null,
+                (Some(receiver), Callee::Virtual(_) | Callee::Interface(_)) => Surprise::Receiver(receiver.class()),
+                _ => Surprise::Shortcut,
+            },
+        },
+        Instr::GetField { object: holder, site, .. } | Instr::PutField { object: holder, site, .. } => {
+            if is_linked(site) && object(holder).is_none() { Surprise::Null } else { Surprise::FirstRun }
+        }
+        Instr::ArrayLoad { array, index, .. }
+        | Instr::ArrayStore { array, index, .. }
+        | Instr::LoadValue { array, index, .. }
+        | Instr::StoreValue { array, index, .. } => match object(array) {
+            Some(array) if slots[index.index()].get() as u32 >= array.length() => Surprise::Index,
+            _ => class_of(array),
+        },
+        Instr::CheckCast { src, .. } | Instr::InstanceOf { src, .. } | Instr::Unbox { src, .. } => class_of(src),
+        Instr::ArrayLength { .. } | Instr::MonitorEnter { .. } | Instr::MonitorExit { .. } => Surprise::Null,
+        Instr::Binary { .. } | Instr::Throw { .. } | Instr::FillBox { .. } => Surprise::Exception,
+        _ => Surprise::FirstRun,
+    }
+}
