@@ -18,6 +18,7 @@ const HEADER_SIZE: usize = 28;
 const HASH_PRIME: u32 = 0x0100_0193;
 
 pub struct Image {
+    pub bytes: &'static [u8],
     redirects: &'static [[u8; 4]],
     offsets: &'static [[u8; 4]],
     locations: &'static [u8],
@@ -53,7 +54,7 @@ impl Image {
         let (redirects, offsets) = (section(word(4), 4)?.as_chunks().0, section(word(4), 4)?.as_chunks().0);
         let (locations, strings) = (section(word(5), 1)?, section(word(6), 1)?);
         let is_valid = word(0) == MAGIC && word(1) == VERSION && !offsets.is_empty();
-        is_valid.then_some(Image { redirects, offsets, locations, strings, resources: rest })
+        is_valid.then_some(Image { bytes, redirects, offsets, locations, strings, resources: rest })
     }
 
     /// The class file of a class, given by its internal name.

@@ -3,6 +3,7 @@
 //! Reads and exports are kept by `java.lang.Module` alone, which the runtime asks.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
@@ -38,6 +39,12 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         ("jdk/internal/loader/BootLoader", "getSystemPackageLocation") => native!(|_, package: String| {
             let location = || boot_module_of(&package).map_or(String::new(), |module| format!("jrt:/{module}"));
             Ok(boot_packages().contains(&*package).then(location))
+        }),
+        // The library reads its resources from the same mapping. Making another would cost it method handles.
+        ("jdk/internal/jimage/NativeImageBuffer", "getNativeMap") => native!(|thread, path: String| {
+            let is_ours = fs::canonicalize(path).ok() == fs::canonicalize(jdk().home.join("lib/modules")).ok();
+            let arguments = slots![jdk().image.bytes.as_ptr() as u64, jdk().image.bytes.len() as u64];
+            is_ours.then(|| thread.construct("java/nio/DirectByteBuffer", "(JJ)V", &arguments)).transpose()
         }),
         _ => return None,
     })
