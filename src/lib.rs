@@ -10,4 +10,5 @@ pub mod jdk;
 pub mod jit;
 pub mod layout;
 pub mod platform;
+pub mod report;
 pub mod runtime;

@@ -2,6 +2,7 @@
 //! parser knows (`-Xmx1g`, `-ea:com.acme...`, `@file`), so they are read here by hand.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::{fs, io};
 
 use super::{argfiles, class_path};
@@ -18,6 +19,10 @@ Forms:
 Options of byval:
   --boxed                 Ignore the value marks, as another JVM would
   --stats=FILE            Write counters as JSON at exit
+  --report[=FILE]         At exit, list the boxes allocated, the hot call sites and the deoptimizations
+  --json                  Write that report as JSON
+  --perf-map              Name compiled code for perf, in /tmp/perf-PID.map
+  --callgrind             Under callgrind --instr-atstart=no, count from main on and leave out the JIT
   --jit=KEY[=VALUE]       Switch or dump a part of the JIT; may be repeated
   --stress-gc=SEED        Collect often and verify the heap each time, to find faults in the VM
 
@@ -30,8 +35,9 @@ Options of java:
   --add-opens, --add-exports, --add-reads, --add-modules, --patch-module, and the other module options
   --enable-preview, --source VERSION, -version, @FILE
 
-Example:
-  byval run -Xmx64m samples/Money.java";
+Examples:
+  byval run -Xmx64m samples/Money.java
+  byval run --report samples/Money.java";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -68,6 +74,10 @@ pub struct Request {
     pub javac_options: Vec<String>,
     /// Options of HotSpot that mean nothing here.
     pub ignored: Vec<String>,
+    pub wants_report: bool,
+    /// Without one, the report goes to standard error.
+    pub report_file: Option<PathBuf>,
+    pub report_as_json: bool,
 }
 
 /// Options whose value is a system property, and whether javac takes them too. A name that ends in a dot is numbered,
@@ -177,6 +187,7 @@ impl Parser {
                 self.expects_source = true;
             }
             "--stats" => self.request.launch.stats = Some(value()?.into()),
+            "--report" => (self.request.wants_report, self.request.report_file) = (true, attached.map(PathBuf::from)),
             "--stress-gc" => self.request.launch.vm.heap.stress = Some(value()?.parse().map_err(|_| Error::BadSeed)?),
             "--jit" => {
                 let switch = crate::jit::check_switch(value()?).map_err(Error::BadJitSwitch)?;
@@ -210,6 +221,9 @@ impl Parser {
                 launch.version_to_stderr = Some(!flag.starts_with("--"));
                 self.is_done = !flag.contains("show");
             }
+            "--json" => (self.request.wants_report, self.request.report_as_json) = (true, true),
+            "--perf-map" => launch.vm.jit.push("perf-map".to_owned()),
+            "--callgrind" => launch.starts_callgrind = true,
             "--list-modules" => self.finish(Task::ListModules),
             _ if flag.starts_with("-XshowSettings") => launch.show_settings = Some(flag),
             "-server" | "-client" | "-Xmixed" => {}

@@ -6,6 +6,7 @@ mod class_path;
 mod launcher;
 mod run;
 mod stand_in;
+mod tools;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{frontend, jdk};
+use crate::{frontend, jdk, report};
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -38,6 +39,12 @@ enum Command {
         #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Show where the fields of each class are, flat beside boxed
+    Layout(tools::Layout),
+    /// Show bytecode with each box and unbox marked, register code, virtual tables, or the JIT's machine code
+    Inspect(tools::Inspect),
+    /// Run the same class files flat, boxed and on HotSpot, and compare outputs, time and memory
+    Compare(tools::Compare),
     /// Print the folder of the JDK whose class library byval uses
     Jdk,
 }
@@ -52,6 +59,8 @@ enum Error {
     Frontend(#[from] frontend::Error),
     #[error(transparent)]
     Launch(#[from] jdk::LaunchError),
+    #[error(transparent)]
+    Report(#[from] report::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -71,9 +80,12 @@ fn dispatch(words: &[OsString]) -> Result<(), Error> {
     match words.get(1).map(|word| word.to_string_lossy()) {
         Some(first) if first == "run" => launch(&words[2..]),
         Some(first) if !is_command(&first) || words[0].as_encoded_bytes().ends_with(b"java") => launch(&words[1..]),
-        _ => match Arguments::parse_from(words).command {
+        _ => match Arguments::parse_from(tools::with_long_class_path(words)).command {
             Command::Run => launch(&[]),
             Command::Compile { arguments } => Ok(frontend::compile(&jdk::locate()?, &arguments)?),
+            Command::Layout(layout) => layout.run(),
+            Command::Inspect(inspect) => inspect.run(),
+            Command::Compare(compare) => compare.run(),
             Command::Jdk => Ok(writeln!(io::stdout(), "{}", jdk::locate()?.display())?),
         },
     }

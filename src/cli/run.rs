@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{env, iter};
 
 use super::launcher::{self, Request};
-use super::{Error, argfiles, class_path, stand_in};
+use super::{Error, argfiles, class_path, stand_in, tools};
 use crate::frontend;
 use crate::jdk::{self, Task};
 
@@ -18,7 +18,8 @@ pub fn parse(words: &[OsString]) -> Result<Request, launcher::Error> {
 }
 
 /// Returns only if the program cannot be started.
-pub fn run(request: Request) -> Result<(), Error> {
+pub fn run(mut request: Request) -> Result<(), Error> {
+    tools::arrange_report(&mut request)?;
     let Request { mut launch, source, class_path, javac_options, ignored, .. } = request;
     if !ignored.is_empty() {
         eprintln!("warning: ignoring {}, which byval has no use for", ignored.join(" "));

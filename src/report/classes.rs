@@ -1,0 +1,97 @@
+//! A subject's classes, in a running VM. The class library reads the jar, and the application's loader loads from it.
+
+use super::{Error, Result, Subject, names};
+use crate::classfile::ClassFile;
+use crate::heap::Ref;
+use crate::runtime::{self, Class, Loader, Slot, Thread, Thrown, strings};
+use crate::slots;
+
+pub struct Classes {
+    pub(super) thread: &'static Thread,
+    loader: &'static Loader,
+    /// Internal names, in order.
+    pub(super) names: Vec<String>,
+}
+
+impl Classes {
+    /// Those that are `wanted`, or else all. A name that the subject lacks may be a library's, or the JDK's.
+    pub fn of(
+        thread: &'static Thread,
+        loader: &'static Loader,
+        subject: &Subject,
+        wanted: &[String],
+    ) -> Result<Classes> {
+        let mut classes = Classes { thread, loader, names: Vec::new() };
+        let (all, path) = (classes.all_in(subject)?, subject.path.display());
+        for wanted in wanted {
+            let mut found: Vec<String> = all.iter().filter(|name| names::is_class(name, wanted)).cloned().collect();
+            if found.is_empty() {
+                let class = classes.load(&wanted.replace('.', "/")).ok().filter(|class| class.file().is_some());
+                let class = class.ok_or_else(|| Error::Explained(format!("there is no class {wanted} in {path}")))?;
+                found.push(class.name.to_owned());
+            }
+            classes.names.extend(found);
+        }
+        if wanted.is_empty() {
+            classes.names = subject.only_class.clone().map_or(all, |only| vec![only]);
+        }
+        if classes.names.is_empty() {
+            return Err(Error::Explained(format!("there are no classes in {path}")));
+        }
+        Ok(classes)
+    }
+
+    fn all_in(&self, subject: &Subject) -> Result<Vec<String>> {
+        let files = match subject.root.is_dir() {
+            true => subject.class_files()?,
+            false => self.jar_entries(&subject.root.to_string_lossy()).map_err(|thrown| {
+                let (path, why) = (subject.path.display(), self.explain(thrown));
+                Error::Explained(format!("{path} is no source file, class file, class folder or jar ({why})"))
+            })?,
+        };
+        let names = files.iter().filter_map(|file| file.strip_suffix(".class"));
+        let is_class = |name: &&str| !name.starts_with("META-INF/") && !name.ends_with("-info");
+        let mut names: Vec<String> = names.filter(is_class).map(str::to_owned).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn jar_entries(&self, path: &str) -> runtime::Result<Vec<String>> {
+        let thread = self.thread;
+        let path = slots![strings::new(thread, path)?];
+        let jar = thread.construct("java/util/zip/ZipFile", "(Ljava/lang/String;)V", &path)?;
+        let entries = self.ask(jar, "entries", "()Ljava/util/Enumeration;")?;
+        let mut names = Vec::new();
+        while thread.call_named("hasMoreElements", "()Z", &slots![entries])? != 0 {
+            let entry = self.ask(entries, "nextElement", "()Ljava/lang/Object;")?;
+            names.push(strings::text(self.ask(entry, "getName", "()Ljava/lang/String;")?));
+        }
+        Ok(names)
+    }
+
+    fn ask(&self, object: Ref, name: &str, descriptor: &str) -> runtime::Result<Ref> {
+        self.thread.non_null(Slot::from_slot(self.thread.call_named(name, descriptor, &slots![object])?))
+    }
+
+    pub(super) fn explain(&self, thrown: Thrown) -> String {
+        Thread::describe(self.thread.catch(thrown))
+    }
+
+    /// Runs none of the class's code.
+    pub(super) fn load(&self, name: &str) -> std::result::Result<&'static Class, String> {
+        self.loader.load(self.thread, name).map_err(|thrown| self.explain(thrown))
+    }
+
+    /// The file of a class that cannot be loaded, for want of its superclass perhaps.
+    pub(super) fn parse(&self, name: &str) -> Option<&'static ClassFile<'static>> {
+        let read = || {
+            let resource = slots![strings::new(self.thread, &format!("{name}.class"))?];
+            let descriptor = "(Ljava/lang/String;)Ljava/io/InputStream;";
+            let stream =
+                self.thread.call_static("java/lang/ClassLoader", "getSystemResourceAsStream", descriptor, &resource)?;
+            self.ask(self.thread.non_null(Slot::from_slot(stream))?, "readAllBytes", "()[B")
+        };
+        let bytes = read().map_err(|thrown| self.explain(thrown)).ok()?.elements::<u8>().to_vec();
+        Some(Box::leak(Box::new(ClassFile::parse(bytes.leak()).ok()?)))
+    }
+}
