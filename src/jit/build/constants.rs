@@ -16,11 +16,12 @@ fn is_stable(field: &Field) -> bool {
     class.loader.is_boot() && field.info.is_some_and(annotated)
 }
 
-/// Reflection can change other final instance fields.
+/// Reflection can change other final instance fields, and the VM changes the target of a call site.
 fn has_trusted_finals(class: &'static Class) -> bool {
     class.is_hidden
         || class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Record")
         || class.loader.is_boot()
+            && class.name != "java/lang/invoke/CallSite"
             && matches!(class.package(), "java/lang" | "java/lang/invoke" | "java/util/concurrent/atomic")
 }
 
