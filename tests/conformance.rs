@@ -1,7 +1,8 @@
 //! The conformance suite: each program in `tests/conformance` is compiled once and run in every mode.
 //!
 //! A test's name holds the rules of its case, as in `BoxIdentity [B1] [E2]`, so that `[B1]` as a filter picks that
-//! rule's cases. `BYVAL_TEST_JVM` names another `java` to run the suite on instead.
+//! rule's cases. `BYVAL_TEST_JVM` names another `java` to run the suite on instead. A share of the cases runs
+//! under a stress mode too; `BYVAL_STRESS=SEED` runs every case under all three.
 
 #[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
@@ -71,20 +72,25 @@ fn error_lines(case: &Program, compiled: &Outcome) -> BTreeSet<u32> {
 }
 
 /// A case that depends on flat storage skips the modes that box.
-fn modes(case: &Program) -> Result<Vec<(&'static str, Command)>, Failed> {
+fn modes(case: &Program) -> Result<Vec<(String, Command)>, Failed> {
     let with = |flags: &[&str]| {
         let mut command = byval();
         command.arg("run").args(flags);
         command
     };
+    let stresses = case.stress_flags();
     let other_jvm: Option<OsString> = env::var_os("BYVAL_TEST_JVM");
     let (flat, boxing) = match other_jvm {
         Some(java) => (vec![], vec![("other JVM", Command::new(java))]),
         None => (
-            vec![("default", with(&[])), ("int", with(&["-Xint"])), ("comp", with(&["-Xcomp"]))],
+            [("default", with(&[])), ("int", with(&["-Xint"])), ("comp", with(&["-Xcomp"]))]
+                .into_iter()
+                .chain(stresses.iter().map(|flag| (&flag[..], with(&[flag]))))
+                .collect(),
             vec![("boxed", with(&["--boxed"])), ("hotspot", Command::new(byval::jdk::locate()?.join("bin/java")))],
         ),
     };
     let is_flat_only = case.source.lines().any(|line| line == "// flat-only");
-    Ok(flat.into_iter().chain(boxing.into_iter().filter(|_| !is_flat_only)).collect())
+    let modes = flat.into_iter().chain(boxing.into_iter().filter(|_| !is_flat_only));
+    Ok(modes.map(|(name, command)| (name.to_owned(), command)).collect())
 }

@@ -24,7 +24,7 @@ Options of byval:
   --perf-map              Name compiled code for perf, in /tmp/perf-PID.map
   --callgrind             Under callgrind --instr-atstart=no, count from main on and leave out the JIT
   --jit=KEY[=VALUE]       Switch or dump a part of the JIT; may be repeated
-  --stress-gc=SEED        Collect often and verify the heap each time, to find faults in the VM
+  --stress=MODE[:SEED]    Look for faults in the VM: gc collects often, deopt fails guards, jit varies the compiler
 
 Options of java:
   -cp, --class-path PATH  Folders, jars and `folder/*`, apart by colons [default: $CLASSPATH, or .]
@@ -49,8 +49,8 @@ pub enum Error {
     BadSize(String),
     #[error("{0}: a stack must be between 64 KB and 1 GB")]
     BadStack(String),
-    #[error("--stress-gc needs a number as its seed")]
-    BadSeed,
+    #[error("--stress needs gc, deopt or jit, and may have a number as its seed, as in --stress=gc:7")]
+    BadStress,
     #[error("{0}")]
     BadJitSwitch(String),
     #[error("{0}: agents are not supported")]
@@ -188,12 +188,23 @@ impl Parser {
             }
             "--stats" => self.request.launch.stats = Some(value()?.into()),
             "--report" => (self.request.wants_report, self.request.report_file) = (true, attached.map(PathBuf::from)),
-            "--stress-gc" => self.request.launch.vm.heap.stress = Some(value()?.parse().map_err(|_| Error::BadSeed)?),
+            "--stress" => value().and_then(|mode| self.stress(&mode))?,
             "--jit" => {
                 let switch = crate::jit::check_switch(value()?).map_err(Error::BadJitSwitch)?;
                 self.request.launch.vm.jit.push(switch);
             }
             _ => self.launcher_flag(option)?,
+        }
+        Ok(())
+    }
+
+    fn stress(&mut self, text: &str) -> Result<(), Error> {
+        let (mode, seed) = text.split_once(':').unwrap_or((text, "1"));
+        let (vm, seed) = (&mut self.request.launch.vm, seed.parse().map_err(|_| Error::BadStress)?);
+        match mode {
+            "gc" => vm.heap.stress = Some(seed),
+            "deopt" | "jit" => vm.jit.push(format!("stress-{mode}={seed}")),
+            _ => return Err(Error::BadStress),
         }
         Ok(())
     }
@@ -328,6 +339,7 @@ mod tests {
         assert_eq!(refusal("--fast Main"), "unknown option --fast");
         assert_eq!(refusal("-cp"), "-cp needs a value");
         assert!(refusal("-Xint").starts_with("nothing to run"));
+        assert!(["all", "gc:x"].iter().all(|mode| refusal(&format!("--stress={mode} Main")).contains("deopt or jit")));
         assert!(refusal("-javaagent:a.jar Main").contains("agents"));
         for size in ["", "12q", "é", "99999999999t"] {
             assert!(refusal(&format!("-Xmx{size} Main")).contains("needs a size"));

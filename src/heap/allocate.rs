@@ -107,8 +107,17 @@ impl Mutator {
 
     /// Collects the whole heap, as `System.gc()` does.
     pub fn collect(&self) {
+        self.collect_for(Goal::CollectAll);
+    }
+
+    pub fn collect_young(&self) {
+        self.collect_for(Goal::CollectYoung);
+    }
+
+    #[inline(always)]
+    fn collect_for(&self, goal: Goal) {
         stack::wipe_dead_frames();
-        stack::with_registers_saved(|top| self.stop_the_world(|| self.pause(top, Goal::CollectAll)));
+        stack::with_registers_saved(|top| self.stop_the_world(|| self.pause(top, goal)));
         after_collection();
     }
 

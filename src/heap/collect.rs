@@ -25,6 +25,7 @@ pub(super) struct Span {
 /// Why the world has stopped.
 pub(super) enum Goal<'a> {
     Allocate(Request<'a>),
+    CollectYoung,
     CollectAll,
 }
 
@@ -79,6 +80,10 @@ impl Heap {
         self.verify_if_stressed();
         let room = match goal {
             Goal::Allocate(request) => self.make_room(request, &pins),
+            Goal::CollectYoung => {
+                self.collect_young(&pins);
+                None
+            }
             Goal::CollectAll => {
                 self.collect_fully(Scope::Full, &pins);
                 self.space.shrink(self.policy.idle_footprint(self.space.used_bytes()));

@@ -22,7 +22,10 @@ extern "C" fn deoptimize(caller: Caller, exit: usize) {
     let (innermost, _) = point.frames.0[0];
     innermost.body.profiles[innermost.pc.index()].observe(point.blame);
     vm().deoptimizations.fetch_add(1, Ordering::Relaxed);
-    jit().discard(compiled, Some(point));
+    // A loop that kept its code would enter it again above this frame, and so on until the stack is full.
+    if point.blame != Observed::STRESS || compiled.request.at_loop.is_some() {
+        jit().discard(compiled, Some(point));
+    }
 
     caller.enter(|thread| {
         let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());

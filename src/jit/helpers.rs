@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use super::compiled::Compiled;
 use super::ir::{Area, Effect, Helper, Op, Question};
-use super::jit;
+use super::{jit, stress};
 use crate::code::{BinaryOp, Pc};
 use crate::heap::{self, Ref};
 use crate::interpreter;
@@ -89,6 +89,7 @@ pub fn poll_address() -> usize {
     extern "C" fn poll(caller: Caller) {
         caller.enter(|thread| {
             thread.mutator().poll();
+            stress::at_safepoint(thread);
             Ok(())
         });
     }

@@ -19,6 +19,7 @@ mod options;
 mod passes;
 mod pipeline;
 mod routines;
+mod stress;
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -145,7 +146,10 @@ pub fn check_switch(switch: String) -> Result<String, String> {
 
 /// Lets the running VM compile from now on, unless it is to interpret only.
 pub fn install() {
-    let options = Options::parse(&vm().options.jit).unwrap_or_default();
+    let mut options = Options::parse(&vm().options.jit).unwrap_or_default();
+    if options.stress.is_on() {
+        (options.check, options.wait) = (true, true);
+    }
     if vm().options.execution != Execution::Interpreted {
         calls::set_runtime_entry(interpreter::enter_from_compiled);
         let (work, has_work, pipeline) = Default::default();
@@ -156,7 +160,7 @@ pub fn install() {
 impl Compiler for Jit {
     fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>) {
         let (request, method) = (Request { body, at_loop }, Request { body, at_loop: None });
-        let (counter, calls) = (request.counter(), self.threshold());
+        let (counter, calls) = (request.counter(), self.threshold(method));
         let thresholds = if at_loop.is_some() { [calls * LOOP_FACTORS.0, calls * LOOP_FACTORS.1] } else { [calls; 2] };
         let visits = counter.visits();
         counter.ask_again_after(thresholds.iter().find(|&&next| visits < next).map_or(PATIENCE, |next| next - visits));
@@ -183,8 +187,9 @@ impl Jit {
         vm().options.execution == Execution::Compiled
     }
 
-    fn threshold(&self) -> u32 {
-        self.options.threshold.unwrap_or(if self.compiles_at_once() { 0 } else { CALL_THRESHOLD })
+    fn threshold(&self, request: Request) -> u32 {
+        let given = self.options.threshold.or(self.compiles_at_once().then_some(0));
+        given.or_else(|| self.options.stress.threshold(request)).unwrap_or(CALL_THRESHOLD)
     }
 
     fn submit(&self, thread: &'static Thread, request: Request) {
@@ -252,7 +257,9 @@ impl Jit {
         let history = work.histories.entry(request).or_default();
         *history = History { failures: history.failures + 1, is_settled: false };
         // The interpreter gets time to see what else has changed, and more of it after each failure.
-        request.counter().ask_again_after((self.threshold() / 8).saturating_mul(1 << (history.failures / 2).min(16)));
+        request
+            .counter()
+            .ask_again_after((self.threshold(request) / 8).saturating_mul(1 << (history.failures / 2).min(16)));
         if let Some((frame, _)) = exit.filter(|_| self.options.log).map(|exit| exit.frames.0[0]) {
             let blame = exit.map(|exit| exit.blame).filter(|blame| !blame.is_empty());
             eprintln!(

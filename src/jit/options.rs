@@ -1,6 +1,7 @@
 //! The JIT's switches, given as `--jit=KEY[=VALUE]`.
 
 use super::passes::PIPELINE;
+use super::stress::Stress;
 
 const KEYS: &str = "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS";
 
@@ -22,6 +23,7 @@ pub struct Options {
     /// Compile on the thread that asks, which makes a run repeatable.
     pub wait: bool,
     pub threshold: Option<u32>,
+    pub stress: Stress,
 }
 
 impl Options {
@@ -47,6 +49,8 @@ impl Options {
                 ("perf-map", None) => options.perf_map = true,
                 ("wait", None) => options.wait = true,
                 ("threshold", Some(calls)) if calls.parse::<u16>().is_ok() => options.threshold = calls.parse().ok(),
+                ("stress-deopt", Some(seed)) => options.stress.deopt = seed.parse().ok(),
+                ("stress-jit", Some(seed)) => options.stress.jit = seed.parse().ok(),
                 _ => return Err(format!("unknown JIT switch `{switch}`; the switches are {KEYS}")),
             }
         }

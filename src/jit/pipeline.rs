@@ -50,13 +50,18 @@ impl Pipeline {
             lap = Instant::now();
         };
 
+        options.stress.begin_compilation(request);
         let mut graph = build::build(thread, request, speculation)?;
         passes::tidy(&mut graph);
         finished("build", &graph);
         for pass in PIPELINE.iter().filter(|pass| !options.off.iter().any(|off| off == pass.name)) {
+            if options.stress.skips_pass() {
+                continue;
+            }
             pass.run(&mut graph);
             finished(pass.name, &graph);
         }
+        options.stress.weaken_guards(&mut graph);
         let code = self.backend.emit(&graph, request)?;
         let listing = is_dumped.then(|| code.bytes.clone());
         let compiled = Compiled::install(request, code)?;

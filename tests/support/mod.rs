@@ -67,6 +67,16 @@ impl Program {
         paths.into_iter().map(read).collect()
     }
 
+    /// The stress modes to run it under: all if `BYVAL_STRESS` gives a seed, and else one for every third program.
+    pub fn stress_flags(&self) -> Vec<String> {
+        let modes = ["gc", "deopt", "jit"].iter();
+        let share = self.name.bytes().map(usize::from).sum::<usize>() % (3 * modes.len());
+        match std::env::var("BYVAL_STRESS") {
+            Ok(seed) => modes.map(|mode| format!("--stress={mode}:{seed}")).collect(),
+            Err(_) => modes.skip(share).take(1).map(|mode| format!("--stress={mode}")).collect(),
+        }
+    }
+
     /// Says what is wrong with a run of this program, if anything is.
     pub fn judge(&self, outcome: &Outcome) -> Result<(), String> {
         if outcome.status != Some(0) {

@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::{Builder, Refusal};
 use crate::code::{Instr, Pc};
 use crate::jit::ir::{PositionData, Value};
+use crate::jit::stress;
 use crate::runtime::{Body, Method};
 
 /// Sizes are weights of register code. Up to this one, inlining makes the caller no larger.
@@ -48,7 +49,7 @@ impl Builder {
         if is_barred || nodes > NODE_BUDGETS[2] || depth > MAX_FORCED_DEPTH {
             return false;
         }
-        let size = weight(body);
+        let size = stress::apparent_size(weight(body));
         let copies = self.scopes.iter().filter(|scope| scope.body == body).count();
         let is_forced = method.info().is_none() || method.has_vm_annotation("Ljdk/internal/vm/annotation/ForceInline;");
         if is_forced && self.path.frequency >= COLD_FREQUENCY {

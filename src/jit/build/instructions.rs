@@ -2,13 +2,17 @@
 
 use super::{Builder, Refusal};
 use crate::code::{BinaryOp, Instr, PoolIndex};
-use crate::jit::helpers;
 use crate::jit::ir::{Exit, Op, Value};
+use crate::jit::{helpers, stress};
 use crate::layout::Kind;
-use crate::runtime::{Class, known};
+use crate::runtime::{Class, Observed, known};
 
 impl Builder {
     pub(super) fn instruction(&mut self, instr: Instr) -> Result<(), Refusal> {
+        if self.speculation.guards() && stress::adds_guard() {
+            let state = self.state_before(Observed::STRESS);
+            stress::fail_at_random(self.cursor(), state);
+        }
         let results = match instr {
             Instr::Call { args, site } => self.call(args, site.into())?,
             _ => self.results_of(instr),

@@ -8,7 +8,7 @@ use super::{Emitter, TRUSTED, scalar_type};
 use crate::heap::Mutator;
 use crate::interpreter::{ARGUMENT_REGISTERS, RESULT_REGISTERS, step_results};
 use crate::jit::ir::{Op, Value};
-use crate::jit::{Refusal, helpers};
+use crate::jit::{Refusal, helpers, stress};
 use crate::layout::{Kind, Location, Registers, Signature};
 use crate::platform::calls;
 use crate::runtime::{Method, Thread};
@@ -150,6 +150,7 @@ impl Emitter<'_> {
                     self.call_address(CallConv::SystemV, address, &arguments, Some(scalar_type(data.kind)))[0],
                 );
             }
+            Op::Poll if stress::collects() => self.call_preserving(helpers::poll_address(), &[]),
             Op::Poll => {
                 let is_asked = self.load_from_thread(types::I32, Mutator::POLL_OFFSET);
                 self.rarely(is_asked, |this| this.call_preserving(helpers::poll_address(), &[]));
