@@ -157,10 +157,16 @@ impl Builder {
         self.graph.end(self.path.block, Exit::Jump(header.block));
         self.path = Path { checkpoint: None, ..header };
         for &slot in varying {
-            self.path.slots[slot] =
-                self.path.slots[slot].map(|initial| self.graph.new_phi(self.path.block, &[initial]));
+            self.path.slots[slot] = self.path.slots[slot].map(|initial| self.open_phi(initial));
         }
         self.path.block
+    }
+
+    /// Until the loop is closed a phi also takes itself, so that nothing is concluded from its first value alone.
+    fn open_phi(&mut self, initial: Value) -> Value {
+        let phi = self.graph.new_phi(self.path.block, &[initial; 2]);
+        self.graph[phi].args[1] = phi;
+        phi
     }
 
     pub(super) fn close_loop(
@@ -173,7 +179,7 @@ impl Builder {
             for (index, &slot) in varying.iter().enumerate() {
                 let phi = self.graph[header].phis[index];
                 let next = self.path.slots[slot].filter(|&next| self.graph[next].kind == self.graph[phi].kind);
-                self.graph[phi].args.push(next.ok_or(Refusal("a slot changes its kind in a loop"))?);
+                self.graph[phi].args[1] = next.ok_or(Refusal("a slot changes its kind in a loop"))?;
             }
             self.end_path(Exit::Jump(header));
         }

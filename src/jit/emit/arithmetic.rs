@@ -1,14 +1,12 @@
-//! Numbers, comparisons and vectors.
+//! Numbers and comparisons, for scalars and for each lane of a vector.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self, Endianness, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 
 use super::{Emitter, scalar_type};
 use crate::code::{BinaryOp, UnaryOp};
 use crate::jit::ir::{Op, Test, Value};
 use crate::layout::Kind;
-
-const LANES_AS_IN_MEMORY: MemFlagsData = MemFlagsData::new().with_endianness(Endianness::Little);
 
 impl Emitter<'_> {
     /// Something that is not 0 when the value is not.
@@ -30,7 +28,9 @@ impl Emitter<'_> {
 
     pub(super) fn arithmetic(&mut self, node: Value) -> ir::Value {
         let (data, result) = (&self.graph[node], self.type_of(node));
-        if data.op == Op::Select {
+        if data.is_vector && !matches!(data.op, Op::Unary(_) | Op::Binary(_)) {
+            return self.vector_operation(node);
+        } else if data.op == Op::Select {
             let (condition, yes, no) =
                 (self.condition(data.args[0]), self.value(data.args[1]), self.value(data.args[2]));
             return self.builder.ins().select(condition, yes, no);
@@ -44,23 +44,6 @@ impl Emitter<'_> {
             Op::Scale(stride) => {
                 let index = self.builder.ins().uextend(types::I64, args[0]);
                 self.multiply(index, stride.into())
-            }
-            Op::Pack if args.len() == 1 => self.builder.ins().splat(result, args[0]),
-            Op::Pack => {
-                let first = self.builder.ins().scalar_to_vector(result, args[0]);
-                args.iter()
-                    .zip(0..)
-                    .skip(1)
-                    .fold(first, |vector, (&lane, index)| self.builder.ins().insertlane(vector, lane, index))
-            }
-            Op::Lane(index) => self.builder.ins().extractlane(args[0], index),
-            Op::Shuffle(lanes) => {
-                let bytes: Vec<u8> = lanes.iter().flat_map(|lane| lane * 8..lane * 8 + 8).collect();
-                let mask = self.builder.func.dfg.immediates.push(bytes.into());
-                let [a, b] = [args[0], args[1]]
-                    .map(|vector| self.builder.ins().bitcast(types::I8X16, LANES_AS_IN_MEMORY, vector));
-                let shuffled = self.builder.ins().shuffle(a, b, mask);
-                self.builder.ins().bitcast(result, LANES_AS_IN_MEMORY, shuffled)
             }
             op => unreachable!("{op:?} is not arithmetic"),
         }
@@ -147,7 +130,7 @@ impl Emitter<'_> {
         self.builder.ins().isub(greater, less)
     }
 
-    fn integer_binary(&mut self, op: BinaryOp, operands: &[Value], a: ir::Value, b: ir::Value) -> ir::Value {
+    pub(super) fn integer_binary(&mut self, op: BinaryOp, operands: &[Value], a: ir::Value, b: ir::Value) -> ir::Value {
         let ins = self.builder.ins();
         match (op, self.graph.integer(operands[1])) {
             (BinaryOp::Mul, Some(factor)) => self.multiply(a, factor),

@@ -9,6 +9,9 @@ mod arithmetic;
 mod calls;
 mod exits;
 mod objects;
+mod vectors;
+
+use std::rc::Rc;
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -17,9 +20,10 @@ use cranelift_codegen::{Context, control::ControlPlane};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::compiled::{ExitPoint, Frames, MachineCode};
-use super::ir::{Block, Cfg, Exit, Graph, Op, Position, StateId, Value};
+use super::ir::{Block, Cfg, Exit, Graph, Loop, Op, Position, StateId, Value};
 use super::{Refusal, Request};
 use crate::layout::Kind;
 
@@ -53,9 +57,21 @@ impl Backend {
     pub fn emit(&mut self, graph: &Graph, request: Request) -> Result<MachineCode, Refusal> {
         self.context.clear();
         let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        let (values, blocks, parameters, results, exit_blocks, unwind, fresh) = Default::default();
-        let mut emitter =
-            Emitter { graph, request, builder, values, blocks, parameters, results, exit_blocks, unwind, fresh };
+        let (values, blocks, parameters, results, exit_blocks, unwind, fresh, copies) = Default::default();
+        let mut emitter = Emitter {
+            graph,
+            request,
+            builder,
+            values,
+            blocks,
+            parameters,
+            results,
+            exit_blocks,
+            unwind,
+            fresh,
+            current: Graph::ENTRY,
+            copies,
+        };
         let exits = emitter.function();
         emitter.label_values();
         emitter.builder.seal_all_blocks();
@@ -97,6 +113,9 @@ struct Emitter<'a> {
     unwind: Option<ir::Block>,
     /// An object that no safepoint has followed, so that stores into it need no barrier.
     fresh: Option<Value>,
+    current: Block,
+    /// For each block of an innermost loop, that loop's own copies of values from outside.
+    copies: SecondaryMap<Block, Option<Rc<FxHashMap<Value, ir::Value>>>>,
 }
 
 fn scalar_type(kind: Kind) -> ir::Type {
@@ -111,7 +130,8 @@ fn scalar_type(kind: Kind) -> ir::Type {
 impl Emitter<'_> {
     fn function(&mut self) -> Result<Vec<ExitPoint>, Refusal> {
         self.check_widths()?;
-        let order = Cfg::of(self.graph).order;
+        let cfg = Cfg::of(self.graph);
+        let (loops, order) = (cfg.loops(self.graph), cfg.order);
         for &block in &order {
             let lowered = *self.blocks[block].insert(self.builder.create_block());
             if self.graph[block].is_cold {
@@ -127,13 +147,18 @@ impl Emitter<'_> {
                 self.prologue();
             }
             self.fresh = None;
+            self.current = block;
             for &node in &self.graph[block].nodes {
                 self.builder.set_srcloc(ir::SourceLoc::new(self.graph[node].position.as_u32()));
                 self.fresh = self.fresh.filter(|_| !self.graph[node].op.is_safepoint());
                 self.values[node] = self.node(node);
             }
+            if let Some(entered) = loops.iter().find(|each| each.preheader == block && each.is_innermost) {
+                self.copy_invariants(entered);
+            }
             self.exit(block);
         }
+        self.current = Graph::ENTRY;
         self.fill_exits()
     }
 
@@ -147,11 +172,36 @@ impl Emitter<'_> {
         }
     }
 
+    /// The register allocator weighs a value by its uses over its whole life, and so spills what a hot loop needs if
+    /// that lives long outside it. A copy that lives only in the loop is weighed rightly.
+    fn copy_invariants(&mut self, entered: &Loop) {
+        let graph = self.graph;
+        if entered.nodes(graph).any(|node| matches!(graph[node].op, Op::Call { .. } | Op::Step { .. } | Op::Helper(_)))
+        {
+            return;
+        }
+        let is_inside = entered.definitions(graph);
+        let mut copies = FxHashMap::default();
+        for &value in entered.nodes(graph).flat_map(|node| &graph[node].args) {
+            let is_integer = !graph[value].kind.is_floating() && !graph[value].is_vector;
+            if let Some(original) = self.values[value].filter(|_| is_integer && !is_inside[value]) {
+                copies.entry(value).or_insert_with(|| self.builder.ins().bor_imm_u(original, 0));
+            }
+        }
+        let copies = Rc::new(copies);
+        entered.blocks.iter().for_each(|&block| self.copies[block] = Some(copies.clone()));
+    }
+
+    fn local_copy(&self, value: Value) -> Option<ir::Value> {
+        self.copies[self.current].as_ref()?.get(&value).copied()
+    }
+
     fn node(&mut self, node: Value) -> Option<ir::Value> {
         let data = &self.graph[node];
         match data.op {
             // These are emitted at each use, where they merge into the instruction that needs them.
-            Op::Compare(_) | Op::Thread => None,
+            Op::Compare(_) if data.is_vector => Some(self.condition(node)),
+            Op::Compare(_) | Op::Thread | Op::Lane(_) => None,
             Op::Parameter(slot) => Some(self.parameter(slot.into(), data.kind)),
             Op::Result(slot) => Some(self.results[usize::from(slot)]),
             Op::Guard { expected } => {
@@ -159,7 +209,7 @@ impl Emitter<'_> {
                 self.divert(condition, !expected, leave);
                 None
             }
-            Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Scale(_) | Op::Pack | Op::Lane(_) | Op::Shuffle(_) => {
+            Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Scale(_) | Op::Pack | Op::InHalves(_) | Op::Shuffle(_) => {
                 Some(self.arithmetic(node))
             }
             Op::Call { .. } | Op::Step { .. } | Op::Helper(_) | Op::Poll | Op::Enter => self.call(node),
@@ -249,11 +299,15 @@ impl Emitter<'_> {
         match self.graph[value].op {
             Op::Const(bits) => self.constant(self.graph[value].kind, bits),
             Op::Thread => self.thread(),
-            Op::Compare(_) => {
+            Op::Lane(index) => {
+                let vector = self.value(self.graph[value].args[0]);
+                self.builder.ins().extractlane(vector, index)
+            }
+            Op::Compare(_) if !self.graph[value].is_vector => {
                 let condition = self.condition(value);
                 self.builder.ins().uextend(types::I32, condition)
             }
-            _ => self.values[value].expect("a value is emitted before its uses"),
+            _ => self.local_copy(value).or(self.values[value]).expect("a value is emitted before its uses"),
         }
     }
 

@@ -39,9 +39,11 @@ impl Emitter<'_> {
 
     fn load(&mut self, node: Value, Access { scalar, offset, .. }: Access) -> ir::Value {
         let (address, result) = (self.address(&self.graph[node].args), self.type_of(node));
+        if result.is_vector() {
+            return self.load_vector(result, scalar, address, offset);
+        }
         let ins = self.builder.ins();
         match scalar {
-            _ if result.is_vector() => ins.load(result, TRUSTED, address, offset),
             Scalar::Boolean => ins.uload8(result, TRUSTED, address, offset),
             Scalar::Byte => ins.sload8(result, TRUSTED, address, offset),
             Scalar::Char => ins.uload16(result, TRUSTED, address, offset),
@@ -68,6 +70,10 @@ impl Emitter<'_> {
         let address = self.address(parts);
         // The store drops the upper bits by itself.
         let value = match (scalar, self.graph[stored].op) {
+            _ if self.graph[stored].is_vector => {
+                let vector = self.value(stored);
+                self.narrow_vector(scalar, vector)
+            }
             (Scalar::Ref, _) => self.compress(stored),
             (Scalar::Byte, Op::Unary(UnaryOp::ToByte))
             | (Scalar::Char | Scalar::Short, Op::Unary(UnaryOp::ToChar | UnaryOp::ToShort)) => {

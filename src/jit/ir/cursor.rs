@@ -45,6 +45,12 @@ impl Cursor<'_> {
         self.fold(op, kind, args).unwrap_or_else(|| self.append(op, kind, args))
     }
 
+    pub fn vector(&mut self, op: Op, lane: Kind, args: &[Value]) -> Value {
+        let value = self.append(op, lane, args);
+        self.graph[value].is_vector = true;
+        value
+    }
+
     pub fn int(&mut self, n: i32) -> Value {
         self.graph.constant(Kind::Int, n as u64)
     }

@@ -49,6 +49,7 @@ impl Graph {
             Op::Unary(UnaryOp::ToShort) => Some(scalar_range(Scalar::Short)),
             Op::Unary(UnaryOp::ToLong | UnaryOp::ToInt) if !self[node.args[0]].kind.is_floating() => Some(arg(0)),
             Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount) => Some((0, 64)),
+            Op::Phi if node.args.len() == 2 => Some((arg(0).0.min(arg(1).0), arg(0).1.max(arg(1).1))),
             Op::Select => Some((arg(1).0.min(arg(2).0), arg(1).1.max(arg(2).1))),
             Op::Binary(BinaryOp::Compare | BinaryOp::CompareNanGreater) => Some((-1, 1)),
             Op::Binary(BinaryOp::Add) => corners(i64::checked_add),

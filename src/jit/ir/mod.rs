@@ -18,7 +18,7 @@ mod state;
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -85,10 +85,12 @@ impl Exit {
         Exit::Branch { condition: predicate.value, yes, no, chance }
     }
 
+    /// The likelier side of a branch comes first, and so it does in the order of blocks.
     pub fn successors(&self) -> SmallVec<[Block; 2]> {
         match self {
             Exit::Jump(to) => smallvec::smallvec![*to],
-            Exit::Branch { yes, no, .. } => smallvec::smallvec![*yes, *no],
+            Exit::Branch { yes, no, chance, .. } if *chance >= 0.5 => smallvec::smallvec![*yes, *no],
+            Exit::Branch { yes, no, .. } => smallvec::smallvec![*no, *yes],
             Exit::Switch { targets, .. } => SmallVec::from_slice(targets),
             Exit::Open | Exit::Return(_) | Exit::Unwind | Exit::Deoptimize(_) => SmallVec::new(),
         }
@@ -290,6 +292,15 @@ impl Graph {
 
     pub fn state_values(&self, state: Option<StateId>) -> impl Iterator<Item = Value> {
         state.into_iter().flat_map(|state| self[state].values())
+    }
+
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut uses = SecondaryMap::with_capacity(self.nodes.len());
+        for (block, data) in &self.blocks {
+            let inputs = data.phis.iter().chain(&data.nodes).flat_map(|&node| self.inputs(node));
+            inputs.chain(self.exit_inputs(block)).for_each(|input| uses[input] += 1);
+        }
+        uses
     }
 
     /// Appends to a block.

@@ -26,8 +26,24 @@ pub enum Area {
     Elements(Scalar),
     /// One leaf in all flat arrays of the value class with this word.
     ValueElements { class: u32, offset: u32 },
+    /// All leaves of the objects and of the flat arrays of the class with this word, as a vector may span them.
+    Leaves { class: u32 },
     /// Volatile and raw memory. An access stays where it is, and all other knowledge of memory ends there.
     Any,
+}
+
+impl Area {
+    /// An area that includes this one and its neighbours.
+    pub fn widened(self) -> Area {
+        match self {
+            Area::ValueElements { class, .. } | Area::Field { class, .. } => Area::Leaves { class },
+            _ => self,
+        }
+    }
+
+    fn overlaps(self, other: Area) -> bool {
+        self == other || self == other.widened() || self.widened() == other
+    }
 }
 
 /// Memory at the sum of the first argument, the offset and, if there is one, the second argument. A store takes its
@@ -96,7 +112,7 @@ pub enum Op {
     Unary(UnaryOp),
     /// A division has been guarded against zero.
     Binary(BinaryOp),
-    /// 1 or 0.
+    /// 1 or 0; in a vector, all ones or 0.
     Compare(Test),
     /// The second argument unless the first is 0, and else the third.
     Select,
@@ -105,9 +121,12 @@ pub enum Op {
     /// A vector with one value in all lanes, or with one argument in each.
     Pack,
     Lane(u8),
+    /// An operation on a vector of ints, as twice as many 16-bit lanes.
+    InHalves(BinaryOp),
     /// A vector of two doubles or longs, each chosen among the four lanes of two vectors.
     Shuffle([u8; 2]),
 
+    /// For a vector of ints, narrower elements are widened; a store narrows them.
     Load(Access),
     Store(Access),
     /// Takes a base, an offset and its operands, and yields what was there before.
@@ -178,7 +197,7 @@ impl Op {
             Op::Const(_) | Op::Thread | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::Scale(_) => {
                 Effect::Pure
             }
-            Op::Pack | Op::Lane(_) | Op::Shuffle(_) => Effect::Pure,
+            Op::Pack | Op::Lane(_) | Op::InHalves(_) | Op::Shuffle(_) => Effect::Pure,
             Op::Load(Access { area: Area::Immutable, .. }) => Effect::Checked,
             Op::Load(Access { area: Area::Any, .. }) | Op::Store(Access { area: Area::Any, .. }) => Effect::Unknown,
             Op::Load(_) | Op::Parameter(_) | Op::Phi | Op::Alias | Op::Result(_) => Effect::Reads,
@@ -215,6 +234,7 @@ impl Effect {
 
     /// Whether it may change what a load from `area` gives.
     pub fn clobbers(self, area: Area) -> bool {
-        area != Area::Immutable && (self == Effect::Unknown || self == Effect::Writes(area))
+        area != Area::Immutable
+            && (self == Effect::Unknown || matches!(self, Effect::Writes(written) if written.overlaps(area)))
     }
 }

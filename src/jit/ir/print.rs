@@ -67,6 +67,7 @@ impl fmt::Display for Access {
         let area = match self.area {
             Area::Immutable => "immutable",
             Area::Field { .. } => "field",
+            Area::Leaves { .. } => "leaves",
             Area::Elements(_) | Area::ValueElements { .. } => "element",
             Area::Any => "volatile",
         };

@@ -6,12 +6,17 @@ mod dead;
 mod divide;
 mod escape;
 mod hoist;
+mod main_loop;
 mod memory;
+mod pack;
 mod prune;
 mod ranges;
+mod reassociate;
 mod select;
 mod simplify;
 mod thread;
+mod unroll;
+mod vectorize;
 
 use super::ir::Graph;
 
@@ -36,7 +41,18 @@ pub const PIPELINE: &[Pass] = &[
     pass("escape", escape::run),
     pass("ranges", ranges::run),
     pass("divide", divide::run),
+    pass("simplify", simplify::run),
+    pass("dead", dead::run),
+    pass("reassociate", reassociate::run),
     pass("hoist", hoist::run),
+    pass("dead", dead::run),
+    pass("vectorize", vectorize::run),
+    pass("dead", dead::run),
+    pass("pack", pack::run),
+    pass("hoist", hoist::run),
+    pass("simplify", simplify::run),
+    pass("dead", dead::run),
+    pass("unroll", unroll::run),
     pass("simplify", simplify::run),
     pass("dead", dead::run_last),
 ];

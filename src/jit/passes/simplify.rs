@@ -47,8 +47,8 @@ pub(super) fn run(graph: &mut Graph) {
 impl Simplifier<'_> {
     fn simpler(&mut self, block: Block, node: Value) -> Option<Value> {
         let crate::jit::ir::Node { op, kind, args, position, is_vector, .. } = self.graph[node].clone();
-        if is_vector && matches!(op, Op::Load(_)) {
-            return None;
+        if is_vector {
+            return self.number(block, node);
         }
         let before = self.graph[block].nodes.len();
         if let Some(folded) = self.graph.at(block, position).fold(op, kind, &args) {

@@ -1,17 +1,10 @@
 //! Jump threading. An inlined `boolean` method merges 1 and 0, and its caller branches on that at once; here each path
 //! goes straight to the side that it would take.
 
-use cranelift_entity::SecondaryMap;
-
 use crate::jit::ir::{Block, BlockData, Cfg, Exit, Graph, Op, Value};
 
 pub(super) fn run(graph: &mut Graph) {
-    let cfg = Cfg::of(graph);
-    let mut uses: SecondaryMap<Value, u32> = SecondaryMap::new();
-    for &block in &cfg.order {
-        let nodes = graph[block].phis.iter().chain(&graph[block].nodes);
-        nodes.flat_map(|&node| graph.inputs(node)).chain(graph.exit_inputs(block)).for_each(|input| uses[input] += 1);
-    }
+    let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
     let headers: Vec<Block> = cfg.order.iter().copied().filter(|&block| cfg.is_header(graph, block)).collect();
     for &block in cfg.order.iter().filter(|block| !headers.contains(block)) {
         let data = &graph[block];

@@ -1,0 +1,344 @@
+//! Vectorizes across a value's like fields: `re` and `im`, or `x`, `y`, `z` and `w`.
+//!
+//! It starts from stores that fill 16 adjacent bytes, or from sums that a loop carries side by side, and follows their
+//! operands back while they are computed alike. Each lane does exactly what its scalar did. The scalars are left for
+//! `dead` to remove, and the plan is used only if more of them die than vectors are added.
+
+use cranelift_entity::SecondaryMap;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::code::{BinaryOp, UnaryOp};
+use crate::jit::ir::{Access, Area, Block, Cfg, Effect, Graph, Op, Value};
+use crate::layout::Kind;
+
+const VECTOR_BYTES: u32 = 16;
+const MAX_DEPTH: u32 = 12;
+
+type Lanes = SmallVec<[Value; 4]>;
+
+/// How to get the vector of some lanes.
+#[derive(Clone)]
+enum Recipe {
+    /// From the scalars, which may be all the same.
+    Gather,
+    Load,
+    /// From the vector of the same two lanes in the other order.
+    Swap(Lanes),
+    Apply(Op, Vec<Lanes>),
+    /// One lane adds and the other subtracts, as in a product of complex numbers.
+    AddAndSubtract(Vec<Lanes>),
+    /// Phis of the loop's header, and what they become.
+    Carry(Lanes),
+}
+
+struct Packer<'g> {
+    graph: &'g mut Graph,
+    block: Block,
+    /// The header, if the block is the whole body of a loop.
+    header: Option<Block>,
+    uses: &'g SecondaryMap<Value, u32>,
+    places: FxHashMap<Value, usize>,
+    plan: IndexMap<Lanes, Recipe>,
+    made: FxHashMap<Lanes, Value>,
+    /// New nodes, by the place of the old one that they precede.
+    inserted: Vec<(usize, Value)>,
+}
+
+pub(super) fn run(graph: &mut Graph) {
+    let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
+    let loops = cfg.loops(graph);
+    for &block in cfg.order.iter().filter(|&&block| !graph[block].is_cold).collect::<Vec<_>>() {
+        let header = loops.iter().find(|each| each.blocks[1..] == [block]).map(|each| each.header);
+        let seeds =
+            [store_seeds(graph, block), header.map_or_else(Vec::new, |header| phi_seeds(graph, header))].concat();
+        if seeds.is_empty() {
+            continue;
+        }
+        let places = graph[block].nodes.iter().copied().zip(0..).collect();
+        let (plan, made, inserted) = Default::default();
+        let mut packer = Packer { graph, block, header, uses: &uses, places, plan, made, inserted };
+        packer.pack(seeds);
+    }
+}
+
+fn access_of(graph: &Graph, node: Value) -> Option<(Access, &[Value])> {
+    let data = &graph[node];
+    let (access, address) = match data.op {
+        Op::Load(access) if !data.is_vector => (access, &data.args[..]),
+        Op::Store(access) => (access, data.args.split_last().filter(|(stored, _)| !graph[**stored].is_vector)?.1),
+        _ => return None,
+    };
+    let is_plain = !matches!(access.area, Area::Any | Area::Immutable);
+    (is_plain && access.scalar.size() >= 4 && access.scalar.kind() != Kind::Ref).then_some((access, address))
+}
+
+/// Whether the nodes access the lanes of one vector, in order.
+fn are_adjacent(graph: &Graph, nodes: &[Value]) -> bool {
+    let follows = |pair: &[Value]| {
+        let ((a, first), (b, second)) = (access_of(graph, pair[0])?, access_of(graph, pair[1])?);
+        Some(
+            first == second
+                && a.scalar == b.scalar
+                && a.area.widened() == b.area.widened()
+                && b.offset == a.offset + a.scalar.size() as i32,
+        )
+    };
+    nodes.windows(2).all(|pair| follows(pair) == Some(true))
+}
+
+/// Stores with nothing between them that could tell in which order they happen.
+fn store_seeds(graph: &Graph, block: Block) -> Vec<Lanes> {
+    let ordered: Vec<Value> =
+        graph[block].nodes.iter().copied().filter(|&node| graph[node].op.effect() != Effect::Pure).collect();
+    let (mut seeds, mut rest) = (Vec::new(), &ordered[..]);
+    while let Some(&first) = rest.first() {
+        let lanes =
+            access_of(graph, first).map_or(usize::MAX, |(access, _)| (VECTOR_BYTES / access.scalar.size()) as usize);
+        let is_seed = |nodes: &&[Value]| {
+            nodes.iter().all(|&node| matches!(graph[node].op, Op::Store(_))) && are_adjacent(graph, nodes)
+        };
+        let seed = rest.get(..lanes).filter(is_seed);
+        seeds.extend(seed.map(Lanes::from_slice));
+        rest = &rest[seed.map_or(1, <[Value]>::len)..];
+    }
+    seeds
+}
+
+fn phi_seeds(graph: &Graph, header: Block) -> Vec<Lanes> {
+    let runs = graph[header].phis.chunk_by(|&a, &b| graph[a].kind == graph[b].kind);
+    let floating = runs.filter(|run| graph[run[0]].kind.is_floating() && run.iter().all(|&phi| !graph[phi].is_vector));
+    floating
+        .flat_map(|run| run.chunks_exact(if graph[run[0]].kind == Kind::Float { 4 } else { 2 }))
+        .map(Lanes::from_slice)
+        .collect()
+}
+
+impl Packer<'_> {
+    /// Seeds share operands, so they are weighed together; then those that do not pay their way are dropped.
+    fn pack(&mut self, mut seeds: Vec<Lanes>) {
+        let mut best = self.gain(&seeds);
+        for index in (0..seeds.len().min(16)).rev() {
+            let seed = seeds.remove(index);
+            match self.gain(&seeds) {
+                without if without >= best => best = without,
+                _ => seeds.insert(index, seed),
+            }
+        }
+        if self.gain(&seeds) <= 0 {
+            return;
+        }
+        for seed in &seeds {
+            self.make(seed);
+        }
+        let old = self.graph[self.block].nodes.iter().copied().enumerate();
+        self.inserted.extend(old.filter(|(_, node)| !seeds.iter().any(|seed| seed.contains(node))));
+        self.inserted.sort_by_key(|inserted| inserted.0);
+        self.graph[self.block].nodes = self.inserted.iter().map(|inserted| inserted.1).collect();
+    }
+
+    /// Plans for these seeds, and returns how many instructions that saves.
+    fn gain(&mut self, seeds: &[Lanes]) -> i32 {
+        self.plan.clear();
+        seeds.iter().for_each(|seed| self.plan_for(seed.clone(), MAX_DEPTH));
+        let is_here = |value: &Value| self.places.contains_key(value) || self.is_carried(*value);
+        let cost = |(lanes, recipe): (&Lanes, &Recipe)| match recipe {
+            Recipe::Gather if !lanes.iter().any(is_here) => i32::from(self.header.is_none()),
+            Recipe::Gather if lanes.iter().all(|&lane| lane == lanes[0]) => {
+                i32::from(!matches!(self.graph[lanes[0]].op, Op::Load(_)))
+            }
+            Recipe::Gather => lanes.len() as i32 - 1,
+            Recipe::AddAndSubtract(_) => 3,
+            Recipe::Carry(_) => 0,
+            _ => 1,
+        };
+        let cost: i32 = self.plan.iter().map(cost).sum();
+
+        let lanes_where = |test: fn(&Recipe) -> bool| {
+            self.plan.iter().filter(move |step| test(step.1)).flat_map(|step| step.0).copied()
+        };
+        let gathered: Vec<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Gather)).collect();
+        let carried: Vec<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Carry(_))).collect();
+        let mut lost_uses: FxHashMap<Value, u32> = FxHashMap::default();
+        carried.iter().for_each(|&phi| *lost_uses.entry(self.graph[phi].args[1]).or_default() += 1);
+        let mut saved = 0;
+        for &node in self.graph[self.block].nodes.iter().rev() {
+            let is_seed = seeds.iter().any(|seed| seed.contains(&node));
+            let is_unused = lost_uses.get(&node) == Some(&self.uses[node]) && !gathered.contains(&node);
+            if is_seed || is_unused && lanes_where(|_| true).any(|lane| lane == node) {
+                saved += 1;
+                self.graph[node].args.iter().for_each(|&arg| *lost_uses.entry(arg).or_default() += 1);
+            } else if self.graph[node].args.iter().any(|arg| carried.contains(arg)) {
+                return i32::MIN;
+            }
+        }
+        // Moving between lanes would lengthen the chain that the loop carries.
+        let moves = lanes_where(|recipe| matches!(recipe, Recipe::Gather | Recipe::Swap(_)));
+        let in_header = self
+            .header
+            .into_iter()
+            .flat_map(|header| &self.graph[header].nodes)
+            .flat_map(|&node| self.graph[node].args.clone());
+        if moves.chain(in_header).any(|lane| carried.contains(&lane)) { i32::MIN } else { saved - cost }
+    }
+
+    fn is_carried(&self, value: Value) -> bool {
+        self.header.is_some_and(|header| self.graph[header].phis.contains(&value))
+    }
+
+    fn plan_for(&mut self, lanes: Lanes, depth: u32) {
+        if self.plan.contains_key(&lanes) {
+            return;
+        }
+        let recipe = self.recipe(&lanes).filter(|_| depth > 0).unwrap_or(Recipe::Gather);
+        self.plan.insert(lanes, recipe.clone());
+        match recipe {
+            Recipe::Swap(operand) | Recipe::Carry(operand) => self.plan_for(operand, depth - 1),
+            Recipe::Apply(_, operands) | Recipe::AddAndSubtract(operands) => {
+                operands.into_iter().for_each(|operand| self.plan_for(operand, depth - 1));
+            }
+            Recipe::Gather | Recipe::Load => {}
+        }
+    }
+
+    fn recipe(&self, lanes: &Lanes) -> Option<Recipe> {
+        use BinaryOp::*;
+
+        let graph = &*self.graph;
+        let operand = |at: usize| lanes.iter().map(|&lane| graph[lane].args[at]).collect::<Lanes>();
+        let (first, reversed) = (&graph[lanes[0]], lanes.iter().rev().copied().collect::<Lanes>());
+        if lanes.iter().enumerate().any(|(at, lane)| lanes[..at].contains(lane)) {
+            return None;
+        } else if lanes.len() == 2 && (self.plan.contains_key(&reversed) || self.is_one_load(&reversed)) {
+            return Some(Recipe::Swap(reversed));
+        } else if lanes.iter().all(|&lane| self.is_carried(lane)) {
+            let is_taken = |step: (&Lanes, &Recipe)| {
+                matches!(step.1, Recipe::Carry(_)) && step.0.iter().any(|lane| lanes.contains(lane))
+            };
+            return (!self.plan.iter().any(is_taken)).then(|| Recipe::Carry(operand(1)));
+        }
+        lanes.iter().all(|lane| self.places.contains_key(lane)).then_some(())?;
+        let is_alike = lanes.iter().all(|&lane| graph[lane].op == first.op);
+        match (first.op, graph[lanes[1]].op) {
+            (Op::Store(_), _) => Some(Recipe::Apply(first.op, vec![operand(first.args.len() - 1)])),
+            (Op::Load(_), _) => self.is_one_load(lanes).then_some(Recipe::Load),
+            (Op::Unary(UnaryOp::Neg | UnaryOp::Abs | UnaryOp::Sqrt), _) if is_alike => {
+                Some(Recipe::Apply(first.op, vec![operand(0)]))
+            }
+            (Op::Binary(Div), _) if !first.kind.is_floating() => None,
+            (Op::Binary(Mul), _) if first.kind == Kind::Long => None,
+            (Op::Binary(Add | Sub | Mul | Div | And | Or | Xor), _) if is_alike => {
+                Some(Recipe::Apply(first.op, self.operands(lanes)))
+            }
+            (Op::Binary(Add), Op::Binary(Sub)) | (Op::Binary(Sub), Op::Binary(Add)) if lanes.len() == 2 => {
+                Some(Recipe::AddAndSubtract(self.operands(lanes)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether adjacent loads can all happen where the last one does.
+    fn is_one_load(&self, lanes: &Lanes) -> bool {
+        let places: Option<Vec<usize>> = lanes.iter().map(|lane| self.places.get(lane).copied()).collect();
+        let span = places.and_then(|places| Some(*places.iter().min()?..*places.iter().max()?));
+        lanes.iter().all(|&lane| matches!(self.graph[lane].op, Op::Load(_)))
+            && are_adjacent(self.graph, lanes)
+            && span.is_some_and(|span| {
+                self.graph[self.block].nodes[span].iter().all(|&node| self.graph[node].op.effect().is_removable())
+            })
+    }
+
+    /// The left and the right operands, exchanged in a lane where that is allowed and matches the first lane better.
+    fn operands(&self, lanes: &Lanes) -> Vec<Lanes> {
+        let model = &self.graph[lanes[0]].args;
+        let ordered = lanes.iter().map(|&lane| {
+            let (a, b) = (self.graph[lane].args[0], self.graph[lane].args[1]);
+            let commutes = !matches!(self.graph[lane].op, Op::Binary(BinaryOp::Sub | BinaryOp::Div));
+            let score = |a, b| self.likeness(model[0], a, 2) + self.likeness(model[1], b, 2);
+            if commutes && score(b, a) > score(a, b) { (b, a) } else { (a, b) }
+        });
+        let (left, right) = ordered.unzip();
+        vec![left, right]
+    }
+
+    fn likeness(&self, a: Value, b: Value, depth: u32) -> u32 {
+        let (x, y) = (&self.graph[a], &self.graph[b]);
+        match (x.op, y.op) {
+            _ if a == b => 4,
+            (Op::Load(_), Op::Load(_)) if x.args == y.args => 2 + u32::from(are_adjacent(self.graph, &[a, b])),
+            (Op::Binary(op), Op::Binary(same)) if op == same && depth > 0 => {
+                let score = |first: usize| {
+                    self.likeness(x.args[0], y.args[first], depth - 1)
+                        + self.likeness(x.args[1], y.args[1 - first], depth - 1)
+                };
+                1 + score(0).max(score(1))
+            }
+            _ => u32::from(x.op == y.op),
+        }
+    }
+
+    /// A vector stands after the last of its scalars, and so after the vectors of their operands.
+    fn insert(&mut self, lanes: &Lanes, op: Op, args: &[Value]) -> Value {
+        let (kind, position) = (self.graph[lanes[0]].kind, self.graph[lanes[0]].position);
+        let node = self.graph.new_node(op, kind, args, position);
+        self.graph[node].is_vector = !matches!(op, Op::Store(_));
+        let end = lanes.iter().filter_map(|lane| self.places.get(lane)).max().map_or(0, |place| place + 1);
+        self.inserted.push((end, node));
+        node
+    }
+
+    fn make(&mut self, lanes: &Lanes) -> Value {
+        if let Some(&made) = self.made.get(lanes) {
+            return made;
+        }
+        let first = self.graph[lanes[0]].clone();
+        let whole = |access: Access| Access { area: access.area.widened(), ..access };
+        let vector = match (self.plan[lanes].clone(), first.op) {
+            (Recipe::Gather, _) if lanes.iter().all(|&lane| lane == lanes[0]) => {
+                self.insert(lanes, Op::Pack, &lanes[..1])
+            }
+            (Recipe::Gather, _) => self.insert(lanes, Op::Pack, lanes),
+            (Recipe::Load, op) => {
+                self.insert(lanes, if let Op::Load(access) = op { Op::Load(whole(access)) } else { op }, &first.args)
+            }
+            (Recipe::Swap(reversed), _) => {
+                let source = self.make(&reversed);
+                self.insert(lanes, Op::Shuffle([1, 0]), &[source, source])
+            }
+            (Recipe::Apply(_, operands), Op::Store(access)) => {
+                let stored = self.make(&operands[0]);
+                self.insert(lanes, Op::Store(whole(access)), &[&first.args[..first.args.len() - 1], &[stored]].concat())
+            }
+            (Recipe::Apply(op, operands), _) => {
+                let operands: Vec<Value> = operands.iter().map(|operand| self.make(operand)).collect();
+                self.insert(lanes, op, &operands)
+            }
+            (Recipe::AddAndSubtract(operands), _) => {
+                let operands: Vec<Value> = operands.iter().map(|operand| self.make(operand)).collect();
+                let both = [0, 1].map(|lane| self.insert(lanes, self.graph[lanes[lane]].op, &operands));
+                self.insert(lanes, Op::Shuffle([0, 3]), &both)
+            }
+            (Recipe::Carry(next), _) => return self.carry(lanes, &next),
+        };
+        self.made.insert(lanes.clone(), vector);
+        vector
+    }
+
+    /// States, and the code after the loop, get the scalars from the lanes.
+    fn carry(&mut self, phis: &Lanes, next: &Lanes) -> Value {
+        let header = self.header.expect("only a loop carries values");
+        let (kind, position) = (self.graph[phis[0]].kind, self.graph[phis[0]].position);
+        let initial: Lanes = phis.iter().map(|&phi| self.graph[phi].args[0]).collect();
+        let initial = self.graph.at(self.graph[header].predecessors[0], position).vector(Op::Pack, kind, &initial);
+        let vector = self.graph.new_phi(header, &[initial; 2]);
+        self.made.insert(phis.clone(), vector);
+        self.graph[vector].args[1] = self.make(next);
+        for (&phi, lane) in phis.iter().zip(0..) {
+            let scalar = self.graph.new_node(Op::Lane(lane), kind, &[vector], position);
+            self.graph[header].nodes.insert(0, scalar);
+            self.graph.replace(phi, scalar);
+        }
+        vector
+    }
+}
