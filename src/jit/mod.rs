@@ -41,7 +41,7 @@ use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
 /// Calls after which a method is compiled.
 const CALL_THRESHOLD: u32 = 1500;
 /// A loop asks for its method after this many times as many trips, and for an entry at its header after the second.
-const LOOP_FACTORS: (u32, u32) = (3, 12);
+const LOOP_FACTORS: (u32, u32) = (10, 20);
 /// Visits between two looks for code that has been asked for.
 const PATIENCE: u32 = 300;
 /// Deoptimizations after which a method keeps its cold branches, and after which it assumes nothing at all.

@@ -5,11 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use indexmap::IndexMap;
 
 use super::Builder;
+use super::paths::Path;
 use crate::code::Pc;
 use crate::jit::ir::{Exit, Predicate, Value};
 
 /// A side that has never been taken is left out only when the other has been taken this often.
 const TRUSTED_COUNT: u32 = 20;
+/// A side is not cold if it is taken in this share of the calls to its method.
+const WARM_SHARE: f32 = 0.05;
 
 /// Nothing is impossible just because it has not been seen.
 fn chance(count: u32, total: u64) -> f32 {
@@ -26,9 +29,23 @@ impl Builder {
             self.assume(is_taken);
             self.go_to(to);
         } else {
-            let passing = self.split(is_taken, chance(taken, u64::from(taken) + u64::from(passed)));
+            let was_cold = self.graph[self.path.block].is_cold;
+            let mut passing = self.split(is_taken, chance(taken, u64::from(taken) + u64::from(passed)));
+            let mut jumping = self.path.clone();
+            self.weigh(&mut passing, passed, was_cold);
+            self.weigh(&mut jumping, taken, was_cold);
+            self.path = jumping;
             self.go_to(to);
             self.path = passing;
+        }
+    }
+
+    /// The way out of a long loop is rare among its trips, and yet every call takes it.
+    fn weigh(&mut self, side: &mut Path, count: u32, was_cold: bool) {
+        let share_of_calls = (count as f32 / self.body().entries.visits().max(1) as f32).min(1.0);
+        side.frequency = side.frequency.max(self.scope().frequency * share_of_calls);
+        if share_of_calls >= WARM_SHARE && !was_cold {
+            self.graph[side.block].is_cold = false;
         }
     }
 

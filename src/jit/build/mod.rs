@@ -56,6 +56,8 @@ struct Scope {
     start: PositionData,
     /// The live slots of the calling frames.
     outer_slots: Vec<(u32, Value)>,
+    /// That of the path that entered it.
+    frequency: f32,
     /// The planned block that is being built.
     current: usize,
     /// For each planned block, the paths that have reached it.
@@ -123,8 +125,18 @@ impl Builder {
         let body = start.body;
         let mut arrivals = vec![Vec::new(); plan.blocks.len()];
         arrivals[0].push(self.path.clone());
-        let (returns, throws) = Default::default();
-        self.scopes.push(Scope { body, plan: plan.clone(), start, outer_slots, current: 0, arrivals, returns, throws });
+        let (frequency, (returns, throws)) = (self.path.frequency, Default::default());
+        self.scopes.push(Scope {
+            body,
+            plan: plan.clone(),
+            start,
+            outer_slots,
+            frequency,
+            current: 0,
+            arrivals,
+            returns,
+            throws,
+        });
 
         let mut headers: Vec<(usize, Block, Vec<usize>)> = Vec::new();
         for (index, planned) in plan.blocks.iter().enumerate() {

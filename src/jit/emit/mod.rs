@@ -57,7 +57,7 @@ impl Backend {
     pub fn emit(&mut self, graph: &Graph, request: Request) -> Result<MachineCode, Refusal> {
         self.context.clear();
         let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        let (values, blocks, parameters, results, exit_blocks, unwind, fresh, copies) = Default::default();
+        let (values, blocks, parameters, results, exit_blocks, unwind, fresh, copies, deferred) = Default::default();
         let mut emitter = Emitter {
             graph,
             request,
@@ -70,6 +70,7 @@ impl Backend {
             unwind,
             fresh,
             current: Graph::ENTRY,
+            deferred,
             copies,
         };
         let exits = emitter.function();
@@ -114,6 +115,7 @@ struct Emitter<'a> {
     /// An object that no safepoint has followed, so that stores into it need no barrier.
     fresh: Option<Value>,
     current: Block,
+    deferred: SecondaryMap<Value, bool>,
     /// For each block of an innermost loop, that loop's own copies of values from outside.
     copies: SecondaryMap<Block, Option<Rc<FxHashMap<Value, ir::Value>>>>,
 }
@@ -127,12 +129,30 @@ fn scalar_type(kind: Kind) -> ir::Type {
     }
 }
 
+/// Values that only states need, and that follow from one other value. They are computed on the way out.
+fn deferred(graph: &Graph, order: &[Block]) -> SecondaryMap<Value, bool> {
+    let mut is_needed: SecondaryMap<Value, bool> = SecondaryMap::new();
+    let phis = order.iter().flat_map(|&block| &graph[block].phis).flat_map(|&phi| &graph[phi].args);
+    phis.chain(order.iter().flat_map(|&block| graph[block].exit.args())).for_each(|&arg| is_needed[arg] = true);
+    let mut deferred = SecondaryMap::new();
+    for &node in order.iter().rev().flat_map(|&block| graph[block].nodes.iter().rev()) {
+        let data = &graph[node];
+        let is_simple = matches!(data.op, Op::Unary(_) | Op::Binary(_))
+            && data.args[1..].iter().all(|&arg| graph.bits(arg).is_some());
+        deferred[node] = is_simple && !is_needed[node];
+        data.args.iter().for_each(|&arg| is_needed[arg] |= !deferred[node]);
+    }
+    deferred
+}
+
 impl Emitter<'_> {
     fn function(&mut self) -> Result<Vec<ExitPoint>, Refusal> {
         self.check_widths()?;
         let cfg = Cfg::of(self.graph);
         let (loops, order) = (cfg.loops(self.graph), cfg.order);
-        for &block in &order {
+        self.deferred = deferred(self.graph, &order);
+        // Of two successors, Cranelift lays out the one with the higher number first.
+        for &block in order.iter().rev() {
             let lowered = *self.blocks[block].insert(self.builder.create_block());
             if self.graph[block].is_cold {
                 self.builder.set_cold_block(lowered);
@@ -200,6 +220,7 @@ impl Emitter<'_> {
         let data = &self.graph[node];
         match data.op {
             // These are emitted at each use, where they merge into the instruction that needs them.
+            _ if self.deferred[node] => None,
             Op::Compare(_) if data.is_vector => Some(self.condition(node)),
             Op::Compare(_) | Op::Thread | Op::Lane(_) => None,
             Op::Parameter(slot) => Some(self.parameter(slot.into(), data.kind)),
@@ -299,6 +320,7 @@ impl Emitter<'_> {
         match self.graph[value].op {
             Op::Const(bits) => self.constant(self.graph[value].kind, bits),
             Op::Thread => self.thread(),
+            Op::Unary(_) | Op::Binary(_) if self.deferred[value] => self.arithmetic(value),
             Op::Lane(index) => {
                 let vector = self.value(self.graph[value].args[0]);
                 self.builder.ins().extractlane(vector, index)

@@ -145,9 +145,7 @@ impl Packer<'_> {
         let is_here = |value: &Value| self.places.contains_key(value) || self.is_carried(*value);
         let cost = |(lanes, recipe): (&Lanes, &Recipe)| match recipe {
             Recipe::Gather if !lanes.iter().any(is_here) => i32::from(self.header.is_none()),
-            Recipe::Gather if lanes.iter().all(|&lane| lane == lanes[0]) => {
-                i32::from(!matches!(self.graph[lanes[0]].op, Op::Load(_)))
-            }
+            Recipe::Gather if lanes.iter().all(|&lane| lane == lanes[0]) => 1,
             Recipe::Gather => lanes.len() as i32 - 1,
             Recipe::AddAndSubtract(_) => 3,
             Recipe::Carry(_) => 0,

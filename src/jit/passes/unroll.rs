@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::main_loop::StraightLoop;
-use crate::jit::ir::{Graph, Node, Op, StateId, Value};
+use crate::jit::ir::{Effect, Graph, Node, Op, StateId, Value};
 
 /// The nodes that an unrolled body may have.
 const MAX_NODES: usize = 110;
@@ -34,8 +34,14 @@ fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {
     }
 
     let mut first: FxHashMap<Value, Value> = FxHashMap::default();
+    let mut states: FxHashMap<StateId, StateId> = FxHashMap::default();
+    // Where nothing is stored, the interpreter can do the earlier copies again.
+    let stores =
+        straight.nodes.iter().any(|&node| matches!(graph[node].op.effect(), Effect::Writes(_) | Effect::Unknown));
     for copy in 0..copies {
-        let mut states: FxHashMap<StateId, StateId> = FxHashMap::default();
+        if stores {
+            states.clear();
+        }
         for &node in straight.nodes.iter().filter(|&&node| copy == 0 || graph[node].op != Op::Poll).collect::<Vec<_>>()
         {
             let rename = |value: &mut Value| *value = renamed.get(value).copied().unwrap_or(*value);
