@@ -252,12 +252,17 @@ pub fn copy_elements(element: Form) -> Op {
     extern "C" fn copy(source: Ref, from: usize, target: Ref, to: usize, bytes: usize) {
         heap::copy(source, from, target, to, bytes);
     }
+    extern "C" fn copy_bytes(source: Ref, from: usize, target: Ref, to: usize, bytes: usize) {
+        // SAFETY: compiled code has checked both ranges, and a byte cannot tear.
+        unsafe { std::ptr::copy((source.address() + from) as *const u8, (target.address() + to) as *mut u8, bytes) };
+    }
+    let address = if element == Form::Scalar(Scalar::Byte) { address!(copy_bytes) } else { address!(copy) };
     let effect = match element {
         Form::Scalar(Scalar::Boolean) => Effect::Writes(Area::Elements(Scalar::Byte)),
         Form::Scalar(scalar) => Effect::Writes(Area::Elements(scalar)),
         Form::Flat(_) => Effect::Unknown,
     };
-    leaf("copy_elements", address!(copy), effect)
+    leaf("copy_elements", address, effect)
 }
 
 pub fn referent_offset() -> usize {

@@ -1,7 +1,7 @@
 //! Numbers and comparisons, for scalars and for each lane of a vector.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
+use cranelift_codegen::ir::{self, InstBuilder, InstructionData, MemFlagsData, types};
 
 use super::{Emitter, scalar_type};
 use crate::code::{BinaryOp, UnaryOp};
@@ -23,6 +23,19 @@ impl Emitter<'_> {
         match self.graph[args[0]].kind.is_floating() {
             true => self.builder.ins().fcmp(float, a, b),
             false => self.builder.ins().icmp(integer, a, b),
+        }
+    }
+
+    pub(super) fn negate(&mut self, condition: ir::Value) -> ir::Value {
+        let dfg = &self.builder.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args, .. }) => {
+                self.builder.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(InstructionData::FloatCompare { cond, args, .. }) => {
+                self.builder.ins().fcmp(cond.complement(), args[0], args[1])
+            }
+            _ => self.builder.ins().icmp_imm_u(IntCC::Equal, condition, 0),
         }
     }
 
@@ -148,6 +161,12 @@ impl Emitter<'_> {
                 let (divisor, negated) = (self.builder.ins().select(is_minus_one, one, b), self.builder.ins().ineg(a));
                 let quotient = self.builder.ins().sdiv(a, divisor);
                 self.builder.ins().select(is_minus_one, negated, quotient)
+            }
+            (BinaryOp::And, Some(0xff))
+                if self.graph[operands[0]].kind == Kind::Int && !self.graph[operands[0]].is_vector =>
+            {
+                let byte = ins.ireduce(types::I8, a);
+                self.builder.ins().uextend(types::I32, byte)
             }
             (BinaryOp::And, _) => ins.band(a, b),
             (BinaryOp::Or, _) => ins.bor(a, b),

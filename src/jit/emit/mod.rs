@@ -151,8 +151,7 @@ impl Emitter<'_> {
         let cfg = Cfg::of(self.graph);
         let (loops, order) = (cfg.loops(self.graph), cfg.order);
         self.deferred = deferred(self.graph, &order);
-        // Of two successors, Cranelift lays out the one with the higher number first.
-        for &block in order.iter().rev() {
+        for &block in &order {
             let lowered = *self.blocks[block].insert(self.builder.create_block());
             if self.graph[block].is_cold {
                 self.builder.set_cold_block(lowered);
@@ -272,10 +271,11 @@ impl Emitter<'_> {
         }
     }
 
-    /// Goes to `other` if the condition is `when`, and otherwise to `likely`.
+    /// Goes to `other` if the condition is `when`, and otherwise to `likely`. Cranelift lays out the second successor
+    /// first, and its register allocator takes whatever lies between a loop's ends to be part of that loop.
     fn branch(&mut self, condition: ir::Value, when: bool, other: ir::Block, likely: ir::Block) {
-        let (yes, no) = if when { (other, likely) } else { (likely, other) };
-        self.builder.ins().brif(condition, yes, &[], no, &[]);
+        let condition = if when { condition } else { self.negate(condition) };
+        self.builder.ins().brif(condition, other, &[], likely, &[]);
     }
 
     /// Goes to `aside` if the condition is `when`, and otherwise on in a new block.
