@@ -38,7 +38,8 @@ public final class Particles {
         Rng rng = new Rng();
         for (int i = 0; i < launches.length; i++) {
             Vec velocity = new Vec(rng.below(400) / 100f - 2, rng.below(500) / 100f + 1, rng.below(400) / 100f - 2);
-            launches[i] = new Particle(new Vec(0, 0.5f, 0), velocity, new Life((short) 0, (short) (20 + rng.below(70))));
+            Life life = new Life((short) 0, (short) (20 + rng.below(70)));
+            launches[i] = new Particle(new Vec(0, 0.5f, 0), velocity, life);
         }
     }
 

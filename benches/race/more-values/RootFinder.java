@@ -32,7 +32,10 @@ public final class RootFinder {
     }
 
     record Line(double slope, double offset) implements Function {
-        public Interval over(Interval x) { return x.times(new Interval(slope, slope)).plus(new Interval(offset, offset)); }
+        public Interval over(Interval x) {
+            return x.times(new Interval(slope, slope)).plus(new Interval(offset, offset));
+        }
+
         public Dual at(Dual x) { return x.times(new Dual(slope, 0)).plus(new Dual(offset, 0)); }
     }
 

@@ -12,7 +12,7 @@ public final class Skeleton {
     /** Four columns. */
     _ByValue record Matrix(Vec4 a, Vec4 b, Vec4 c, Vec4 d) {
         Vec4 apply(Vec4 v) { return a.times(v.x()).plus(b.times(v.y())).plus(c.times(v.z())).plus(d.times(v.w())); }
-        Matrix times(Matrix other) { return new Matrix(apply(other.a), apply(other.b), apply(other.c), apply(other.d)); }
+        Matrix times(Matrix m) { return new Matrix(apply(m.a), apply(m.b), apply(m.c), apply(m.d)); }
     }
 
     _ByValue record Rotation(Vec4 q) {

@@ -1,5 +1,5 @@
 /**
- * A fire spreads over a grid. Each step is a five-point stencil over rows of eight-byte cells with fields of mixed widths.
+ * A fire spreads over a grid. Each step is a five-point stencil over eight-byte cells with fields of mixed widths.
  */
 public final class Wildfire {
     _ByValue record Cell(float heat, short fuel, byte moisture, boolean burning) {
@@ -35,7 +35,8 @@ public final class Wildfire {
     private static void step(Cell[][] from, Cell[][] to) {
         for (int y = 1; y < from.length - 1; y++) {
             for (int x = 1; x < from[y].length - 1; x++) {
-                float around = from[y - 1][x].heat() + from[y + 1][x].heat() + from[y][x - 1].heat() + from[y][x + 1].heat();
+                float around = from[y - 1][x].heat() + from[y + 1][x].heat()
+                        + from[y][x - 1].heat() + from[y][x + 1].heat();
                 to[y][x] = from[y][x].next(around);
             }
         }
@@ -53,7 +54,8 @@ public final class Wildfire {
         long checksum = 0;
         for (Cell[] row : now) {
             for (Cell cell : row) {
-                checksum = checksum * 31 + Float.floatToRawIntBits(cell.heat()) + cell.fuel() + (cell.burning() ? 1 : 0);
+                checksum = checksum * 31 + Float.floatToRawIntBits(cell.heat()) + cell.fuel();
+                if (cell.burning()) checksum++;
             }
         }
         return checksum;
