@@ -172,7 +172,6 @@ fn succeeded(outcome: report::Result<bool>) -> bool {
     outcome.inspect_err(|error| eprintln!("error: {error}")).unwrap_or_default()
 }
 
-/// Fails now rather than after a long run.
 fn create(path: &Path) -> report::Result<File> {
     File::create(path).map_err(report::Error::io("write", path))
 }
@@ -218,10 +217,11 @@ impl Compare {
         let (subject, jdk_home) = (&self.input.subject(Some(&self.start))?, &jdk::locate()?);
         let (command, arguments) = (self.start.command(subject, &self.arguments)?, &self.arguments);
         let plan = Plan { subject, jdk_home, command, arguments, runs: self.runs, simulates_cache: self.cache };
-        // An earlier page is kept until there is a new one.
-        let open =
-            |path| File::options().append(true).create(true).open(path).map_err(report::Error::io("write", path));
-        self.html.as_deref().map(open).transpose()?;
+        // A page that cannot be written is refused now, rather than after all the runs.
+        if let Some(path) = &self.html {
+            let folder = Path::new(".").join(path).with_file_name("");
+            tempfile::tempfile_in(folder).map_err(report::Error::io("write", path))?;
+        }
         let comparison = Comparison::run(&plan)?;
         report::print(&comparison, self.input.json, io::stdout())?;
         if let Some(path) = &self.html {

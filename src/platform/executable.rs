@@ -46,6 +46,9 @@ pub fn instructions(code: &[u8], address: usize) -> impl Iterator<Item = (Range<
     formatter.options_mut().set_space_after_operand_separator(true);
     formatter.options_mut().set_branch_leading_zeros(false);
     formatter.options_mut().set_uppercase_hex(false);
+    formatter.options_mut().set_signed_immediate_operands(true);
+    formatter.options_mut().set_hex_prefix("0x");
+    formatter.options_mut().set_hex_suffix("");
     Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE).into_iter().map_while(move |instruction| {
         // What is only pointed at is a jump table, in the midst of the code.
         if instruction.is_ip_rel_memory_operand() && instruction.mnemonic() != Mnemonic::Lea {

@@ -5,7 +5,7 @@ use crate::code::{Instr, Invoke, Pc};
 use crate::runtime::{Body, JavaFrame};
 
 /// How many instructions a box is followed in search of its use.
-const REACH: usize = 64;
+const REACH: usize = 256;
 
 pub fn cause(JavaFrame { body, pc }: JavaFrame) -> String {
     let method = names::method(body.method);
@@ -17,8 +17,9 @@ pub fn cause(JavaFrame { body, pc }: JavaFrame) -> String {
     match body.code.instrs[pc.index()] {
         Instr::Box { .. } if is_adapter && has_called() => format!("returned from {method} to code that expects a box"),
         Instr::Box { .. } if is_adapter => format!("passed to {method}, which expects a box"),
-        Instr::Box { dst, .. } => first_use(body, pc, dst.index()).unwrap_or("converted to a reference".to_owned()),
-        Instr::New { .. } => "constructed by code that expects a box".to_owned(),
+        Instr::Box { dst, .. } | Instr::New { dst, .. } => {
+            first_use(body, pc, dst.index()).unwrap_or("converted to a reference".to_owned())
+        }
         Instr::ArrayLoad { .. } => "read from an array of values as a reference".to_owned(),
         Instr::ArrayStore { .. } => "stored in an array of atomic values".to_owned(),
         Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
@@ -32,17 +33,23 @@ pub fn cause(JavaFrame { body, pc }: JavaFrame) -> String {
 
 /// Follows a new box through moves and jumps, to the first instruction that does something with it.
 fn first_use(body: &'static Body, mut pc: Pc, slot: usize) -> Option<String> {
+    let mut is_blank = matches!(body.code.instrs[pc.index()], Instr::New { .. });
     let mut holders = vec![slot];
     for _ in 0..REACH {
         pc = body.code.successors(pc).next()?;
-        let operands = body.code.operands(pc);
+        let (operands, instr) = (body.code.operands(pc), body.code.instrs[pc.index()]);
         let is_read = operands.reads.iter().any(|run| holders.iter().any(|holder| run.contains(holder)));
         holders.retain(|holder| !operands.writes.contains(holder));
-        return Some(match body.code.instrs[pc.index()] {
+        return Some(match instr {
             _ if !is_read => continue,
             Instr::CheckCast { .. } | Instr::BranchConst { .. } => continue,
             Instr::Move { dst, .. } => {
                 holders.push(dst.index());
+                continue;
+            }
+            // The first call on a blank box is its constructor's.
+            Instr::Call { args, .. } if std::mem::take(&mut is_blank) => {
+                holders.retain(|&holder| holder < args.index());
                 continue;
             }
             Instr::Call { site, .. } => format!("passed to {}", callee(body, site)),

@@ -74,7 +74,7 @@ impl Classes {
     }
 
     pub(super) fn explain(&self, thrown: Thrown) -> String {
-        Thread::describe(self.thread.catch(thrown))
+        Thread::describe(self.thread.catch(thrown)).lines().next().unwrap_or_default().to_owned()
     }
 
     /// Runs none of the class's code.

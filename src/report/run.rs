@@ -195,7 +195,10 @@ impl fmt::Display for RunReport {
         section(f, ("Hot virtual and interface calls", summary), columns, &self.call_sites, |table, site| {
             let receivers = site.receivers.iter().map(|receiver| (&*receiver.class, receiver.calls));
             let receivers = receivers.chain((site.other_calls > 0).then_some(("others", site.other_calls)));
-            let share = |(class, calls)| format!("{class} {:.0}%", calls as f64 * 100.0 / site.profiled_calls as f64);
+            let share = |(class, calls): (&str, u64)| match calls as f64 * 100.0 / site.profiled_calls as f64 {
+                ..1.0 => format!("{class} <1%"),
+                percent => format!("{class} {percent:.0}%"),
+            };
             let shares = receivers.map(share).collect::<Vec<_>>().join(", ");
             let state = span(if site.receivers.len() > 2 { COSTLY } else { GOOD }, site.state);
             table.row([state, span(NOTE, &site.at), plain(&site.callee), plain(shares)]);

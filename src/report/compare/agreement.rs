@@ -28,10 +28,10 @@ struct Printed {
     text: Option<String>,
 }
 
-/// Splits a line into numbers and the text between them.
+/// Splits a line into numbers and the text between them, without the spaces that may pad a number.
 fn pieces(line: &[u8]) -> Vec<&[u8]> {
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || b".,".contains(byte);
-    line.chunk_by(|a, b| is_numeric(a) == is_numeric(b)).collect()
+    line.trim_ascii().chunk_by(|a, b| is_numeric(a) == is_numeric(b)).map(<[u8]>::trim_ascii).collect()
 }
 
 impl Agreement {
@@ -96,7 +96,7 @@ fn compare(lines: &[(&str, Option<&[u8]>)]) -> Result<usize, usize> {
         let changes = (1..lines.len()).any(|run| lines[run].0 == lines[run - 1].0 && piece(run) != piece(run - 1));
         if is_number && changes { ignored += 1 } else { odd(&|run| piece(run) != piece(0))? }
     }
-    Ok(ignored)
+    odd(&|run| ignored == 0 && lines[run].1 != lines[0].1).map(|()| ignored)
 }
 
 #[cfg(test)]
@@ -114,6 +114,8 @@ mod tests {
         assert!(verdict(flat, ["a\n7 in 3ms"; 2]).starts_with("The outputs agree, apart from 1 number"));
         let wrong = "The outputs differ, first in line 2:\n  flat:    7 in 1.5ms\n  boxed:   8 in 3ms";
         assert_eq!(verdict(flat, ["a\n8 in 3ms"; 2]), wrong);
+        assert!(verdict(["  9 ms", " 10 ms"], ["100 ms"; 2]).starts_with("The outputs agree"));
+        assert!(verdict(["a 1"; 2], ["a  1"; 2]).starts_with("The outputs differ"));
         assert!(verdict(["yes", "no"], ["yes"; 2]).starts_with("The outputs differ"));
         assert!(verdict(flat, ["a"; 2]).ends_with("(no more output)"));
     }

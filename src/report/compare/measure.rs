@@ -1,13 +1,13 @@
 //! Runs the program once, and reads what that cost.
 
 use std::env;
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use super::Plan;
 use crate::platform::process::wait_with_peak_memory;
@@ -55,7 +55,8 @@ pub struct Run {
     pub seconds: f64,
     pub peak_memory_bytes: u64,
     pub heap: Heap,
-    pub output: Vec<u8>,
+    /// It waits on disk, since the memory of a parent counts towards the peak of its children.
+    pub output: TempPath,
 }
 
 /// A part of what `--stats` writes.
@@ -80,7 +81,7 @@ fn byval() -> Result<PathBuf> {
     env::current_exe().map_err(Error::io("find", "byval".as_ref()))
 }
 
-/// A process holds only one VM, and a parent that held one would count towards its children's peak memory.
+/// A VM never returns to its caller, so this one gets a process of its own.
 pub fn layouts(plan: &Plan<'_>) -> Result<Layouts> {
     let (byval, subject) = (byval()?, plan.subject);
     let mut command = Command::new(&byval);
@@ -136,18 +137,19 @@ impl<'a> Runner<'a> {
     }
 
     fn execute(&self, machine: Machine, mut command: Command) -> Result<Run> {
-        let create = |name| File::create(self.path(name)).map_err(Error::io("write", &self.path(name)));
-        command.args(&self.plan.command).stdin(Stdio::null()).stdout(create("stdout")?).stderr(create("stderr")?);
+        let file = || NamedTempFile::new_in(&self.scratch).map_err(Error::io("write to", self.scratch.path()));
+        let ((stdout, output), (stderr, complaints)) = (file()?.into_parts(), file()?.into_parts());
+        command.args(&self.plan.command).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let start = Instant::now();
         let ended = command.spawn().and_then(wait_with_peak_memory);
         let (status, peak_memory_bytes) = ended.map_err(Error::io("run", command.get_program().as_ref()))?;
         let seconds = start.elapsed().as_secs_f64();
         if !status.success() {
-            let stderr = String::from_utf8_lossy(&self.take("stderr")?).into_owned();
+            let stderr = String::from_utf8_lossy(&fs::read(complaints).unwrap_or_default()).into_owned();
             let lines: String = stderr.lines().take(COMPLAINT_LINES).map(|line| format!("\n  {line}")).collect();
             return Err(Error::Explained(format!("the {} run failed ({status}){lines}", machine.name())));
         }
-        Ok(Run { seconds, peak_memory_bytes, heap: Heap::default(), output: self.take("stdout")? })
+        Ok(Run { seconds, peak_memory_bytes, heap: Heap::default(), output })
     }
 }
 

@@ -4,9 +4,9 @@ mod agreement;
 mod measure;
 mod page;
 
-use std::fmt;
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::{fmt, fs};
 
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ pub use page::page;
 use self::agreement::Agreement;
 use self::measure::{CacheMisses, Machine, Run, Runner};
 use super::text::{BOLD, COSTLY, FAINT, GOOD, Table, counted, grouped, plain, size, span};
-use super::{Result, Subject};
+use super::{Error, Result, Subject};
 
 pub struct Plan<'a> {
     pub subject: &'a Subject,
@@ -140,10 +140,16 @@ impl Comparison {
         if plan.simulates_cache {
             notes.push(if simulates { measure::CACHE_NOTE } else { measure::NO_VALGRIND }.to_owned());
         }
-        let outputs = runs.map(|(machine, runs)| (machine.name(), runs.into_iter().map(|run| run.output).collect()));
+        let read = |run: &Run| fs::read(&run.output).map_err(Error::io("read", &run.output));
+        let outputs =
+            runs.iter().map(|(machine, runs)| Ok((machine.name(), runs.iter().map(read).collect::<Result<_>>()?)));
+        let outputs = Agreement::of(&outputs.collect::<Result<Vec<_>>>()?);
+        if !outputs.agree && plan.runs == 1 {
+            notes.push("With --runs 2 or more, numbers that change from run to run are not compared.".to_owned());
+        }
         let words = [plan.subject.path.display().to_string()].into_iter().chain(plan.arguments.iter().cloned());
         let program = words.collect::<Vec<_>>().join(" ");
-        Ok(Comparison { program, runs: plan.runs, outputs: Agreement::of(&outputs), results, notes })
+        Ok(Comparison { program, runs: plan.runs, outputs, results, notes })
     }
 
     pub fn has_failed(&self) -> bool {

@@ -1,4 +1,4 @@
-//! One method's bytecode and register code. The marks on the bytecode come from what the VM translated it to.
+//! One method's bytecode and register code.
 
 use std::fmt;
 
@@ -6,14 +6,13 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::marks::{Mark, MarkKind};
 use super::variables::Variables;
 use crate::classfile::{Bytecode, ClassFile, Code, Constant, FieldType, FormatError, Opcode, Operand};
-use crate::code::{Instr, Marker, Pc};
-use crate::layout::{Form, ValueLayout};
-use crate::report::boxing;
+use crate::code::{Marker, Pc};
 use crate::report::names::{self, Location};
 use crate::report::text::{BOLD, COSTLY, FAINT, GOOD, NOTE, Table, plain, span};
-use crate::runtime::{Body, JavaFrame};
+use crate::runtime::{Body, JavaFrame, Thread};
 
 #[derive(Default, Serialize)]
 pub struct Bytecodes {
@@ -30,26 +29,16 @@ struct Instruction {
     marks: Vec<Mark>,
 }
 
-#[derive(Serialize)]
-struct Mark {
-    kind: MarkKind,
-    text: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum MarkKind {
-    Box,
-    Unbox,
-    /// Work on a value that allocates nothing.
-    Flat,
-}
-
 impl Bytecodes {
-    pub fn of(file: &ClassFile<'_>, code: &Code<'_>, body: Option<&'static Body>) -> Bytecodes {
+    pub fn of(
+        thread: &'static Thread,
+        file: &ClassFile<'_>,
+        code: &Code<'_>,
+        body: Option<&'static Body>,
+    ) -> Bytecodes {
         let mut marks = FxHashMap::<u32, Vec<Mark>>::default();
-        for frame in body.into_iter().flat_map(frames) {
-            marks.entry(frame.bytecode_pc().unwrap_or_default().into()).or_default().extend(mark(frame));
+        for frame in body.filter(|_| file.knows_values).into_iter().flat_map(frames) {
+            marks.entry(frame.bytecode_pc().unwrap_or_default().into()).or_default().extend(Mark::at(thread, frame));
         }
         let describe = |bytecode: Result<Bytecode<'_>, FormatError>| {
             let bytecode = bytecode.ok()?;
@@ -69,48 +58,13 @@ impl Bytecodes {
     }
 }
 
-fn frames(body: &'static Body) -> impl Iterator<Item = JavaFrame> {
+pub fn frames(body: &'static Body) -> impl Iterator<Item = JavaFrame> {
     (0..body.code.instrs.len() as u32).map(move |pc| JavaFrame { body, pc: Pc(pc) })
 }
 
 fn is_marker(file: &ClassFile<'_>, bytecode: &Bytecode<'_>) -> bool {
     let (Opcode::Invokestatic, Operand::Pool(index)) = (bytecode.opcode, bytecode.operand) else { return false };
     file.knows_values && file.pool.member(index).is_ok_and(|method| Marker::named(method.name).is_some())
-}
-
-fn mark(frame: JavaFrame) -> Option<Mark> {
-    let (code, name) = (&frame.body.code, |value: &ValueLayout| names::short(value.name).to_owned());
-    let field = |site: u16| code.fields[usize::from(site)].form.value().map(name);
-    let (kind, text) = match code.instrs[frame.pc.index()] {
-        Instr::Box { value, .. } => (MarkKind::Box, format!("box {}: {}", name(value), boxing::cause(frame))),
-        Instr::Unbox { value, .. } => (MarkKind::Unbox, format!("unbox {}", name(value))),
-        Instr::DefaultValue { value, .. } => (MarkKind::Flat, format!("default {}", name(value))),
-        Instr::LoadValue { value, .. } => (MarkKind::Flat, format!("load flat {}", name(value))),
-        Instr::StoreValue { value, .. } => (MarkKind::Flat, format!("store flat {}", name(value))),
-        Instr::Initialize { .. } => (MarkKind::Flat, "allocates nothing".to_owned()),
-        Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
-            (MarkKind::Flat, format!("load flat {}", field(site)?))
-        }
-        Instr::PutField { site, .. } | Instr::PutStatic { site, .. } => {
-            let index = code.fields[usize::from(site)].field;
-            match boxed_variable(frame.body, index, code.fields[usize::from(site)].form) {
-                true => (MarkKind::Box, format!("box {}: the field is written whole", field(site)?)),
-                false => (MarkKind::Flat, format!("store flat {}", field(site)?)),
-            }
-        }
-        _ => return None,
-    };
-    Some(Mark { kind, text })
-}
-
-/// Whether a value goes to a field that holds it in a box, because the class is atomic or the field volatile.
-fn boxed_variable(body: &Body, field: u16, given: Form) -> bool {
-    let is_volatile = || {
-        let member = body.class().file()?.pool.member(field).ok()?;
-        let mut fields = body.class().loader.loaded(member.class)?.ancestry().flat_map(|class| class.fields);
-        Some(fields.find(|field| field.name == member.name)?.is_volatile())
-    };
-    given.value().is_some_and(|value| Form::stored(value, is_volatile().unwrap_or_default()) == Form::REF)
 }
 
 fn operand(file: &ClassFile<'_>, bytecode: &Bytecode<'_>) -> String {

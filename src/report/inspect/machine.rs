@@ -14,6 +14,9 @@ use crate::report::text::{BOLD, FAINT, NOTE, Table, plain, span};
 use crate::report::{Error, Result, Subject};
 use crate::runtime::{Body, Method};
 
+/// So many instructions without a position are still shown under the source line before them.
+const LONGEST_SPILL: usize = 4;
+
 #[derive(Serialize)]
 pub struct CompiledMethods {
     methods: Vec<CompiledMethod>,
@@ -149,7 +152,13 @@ impl fmt::Display for CompiledMethod {
         }
         let Some(instructions) = &self.machine_code else { return Ok(()) };
         let (mut table, mut previous) = (Table::new(2, "><<"), &[][..]);
-        for Instruction { offset, text, at, source, registers } in instructions {
+        for (index, Instruction { offset, text, at, source, registers }) in instructions.iter().enumerate() {
+            if !previous.is_empty()
+                && instructions[index..].iter().take(LONGEST_SPILL + 1).all(|next| next.at.is_empty())
+            {
+                table.remark(span(FAINT, "; no source line"));
+                previous = &[];
+            }
             if !at.is_empty() && at != previous {
                 let places: Vec<String> = at.iter().map(ToString::to_string).collect();
                 let remark = format!("; {}  {}", places.join(" < "), source.as_deref().unwrap_or_default());

@@ -2,6 +2,7 @@
 
 mod code;
 mod machine;
+mod marks;
 mod variables;
 
 use std::fmt;
@@ -193,7 +194,11 @@ impl MethodListing {
             flat: flat.chain(info.flat.result().then(|| "result".to_owned())).collect(),
             is_marker,
             error,
-            bytecodes: info.code.as_ref().map(|code| Bytecodes::of(file, code, body)).unwrap_or_default(),
+            bytecodes: info
+                .code
+                .as_ref()
+                .map(|code| Bytecodes::of(classes.thread, file, code, body))
+                .unwrap_or_default(),
             register_code: body.filter(|_| options.registers).map(RegisterListing::of),
         }
     }
