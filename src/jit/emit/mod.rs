@@ -148,6 +148,8 @@ fn deferred(graph: &Graph, order: &[Block]) -> SecondaryMap<Value, bool> {
 impl Emitter<'_> {
     fn function(&mut self) -> Result<Vec<ExitPoint>, Refusal> {
         self.check_widths()?;
+        // Cranelift counts from the first location that it meets, and would take the one just below that for none.
+        self.builder.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
         let cfg = Cfg::of(self.graph);
         let (loops, order) = (cfg.loops(self.graph), cfg.order);
         self.deferred = deferred(self.graph, &order);
@@ -162,6 +164,7 @@ impl Emitter<'_> {
         }
         for &block in &order {
             self.builder.switch_to_block(self.block(block));
+            self.builder.set_srcloc(ir::SourceLoc::default());
             if block == Graph::ENTRY {
                 self.prologue();
             }
