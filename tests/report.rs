@@ -15,7 +15,7 @@ const SHOP: &str = r#"
 import java.util.*;
 
 public class Main {
-    interface Shape { double area(); default String label() { return "shape"; } }
+    interface Shape { double area(); }
     _ByValue record Tag(byte kind, long id) {}
     _ByValue record Item(short count, Tag tag, String name) {
         static { System.out.println("initialized"); }
@@ -34,7 +34,7 @@ public class Main {
     static double late(Shape shape) { return shape.area(); } // late
     static int at(int[] numbers, int index) { return numbers[index]; } // index
     static double fleeting(Square square) { Object box = square; return ((Square) box).side(); } // fleeting
-    static String inherited(Square square) { return square.label(); }
+    static String inherited(Square square) { return square.getClass().getName(); }
     static void keep(List<Tag> tags, int id) { tags.add(new Tag((byte) 1, id)); } // list
     static void publish(Order order, Tag tag) { order.last = tag; } // volatile
 
@@ -193,7 +193,10 @@ fn inspect_marks_each_box_and_unbox() {
     assert_eq!(conversions("fleeting"), json!(["box Main$Square: converted to a reference", "unbox Main$Square"]));
     assert_eq!(conversions("keep"), json!(["box Main$Tag: passed to List.add(Object)"]));
     assert_eq!(conversions("publish"), json!(["box Main$Tag: stored in the field Main$Order.last"]));
-    assert_eq!(conversions("inherited"), json!(["box Main$Square: passed to Main$Shape.label(), which expects a box"]));
+    assert_eq!(
+        conversions("inherited"),
+        json!(["box Main$Square: passed to Main$Square.getClass(), which expects a box"])
+    );
     assert_eq!(conversions("orbit"), json!([]));
 }
 
@@ -325,7 +328,7 @@ fn compare_goes_on_without_valgrind() {
 #[test]
 fn a_difference_is_shown_and_stays_text_in_the_page() {
     let source = r#"public class Main {
-        _ByValue record Point(long evilfield) {}
+        _ByValue static class Point { long evilfield = 1; }
         public static void main(String[] args) { System.out.println("<script>" + System.getProperty("java.vm.name")); }
     }"#;
     let project = Project::compiled(source);

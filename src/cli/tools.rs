@@ -59,7 +59,7 @@ pub struct Layout {
 #[command(after_help = "Examples:
   byval inspect samples/Money.java
   byval inspect classes Order --method total --registers --vtable
-  byval inspect samples/Mandelbrot.java --method escape --asm")]
+  byval inspect samples/Mandelbrot.java --method stepsToEscape --asm")]
 pub struct Inspect {
     #[command(flatten)]
     input: Input,

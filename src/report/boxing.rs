@@ -55,9 +55,7 @@ fn first_use(body: &'static Body, mut pc: Pc, slot: usize) -> Option<String> {
             Instr::Call { site, .. } => format!("passed to {}", callee(body, site)),
             Instr::PutField { site, .. } | Instr::PutStatic { site, .. } => format!("stored in {}", field(body, site)),
             Instr::ArrayStore { .. } => "stored in an array as a reference".to_owned(),
-            Instr::Return { .. } => {
-                format!("returned as {}", names::type_name(body.method.parsed_descriptor().result?))
-            }
+            Instr::Return { .. } => "returned as a reference".to_owned(),
             Instr::InstanceOf { .. } => "tested by instanceof".to_owned(),
             _ => return None,
         });

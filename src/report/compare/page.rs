@@ -27,7 +27,7 @@ pub fn page(comparison: &Comparison, plan: &Plan<'_>) -> Result<String> {
     let classes = measure::layouts(plan)?.classes;
     let layouts: String = classes.iter().filter(|class| class.flat != class.boxed).map(class_drawing).collect();
     let layouts =
-        if layouts.is_empty() { "<p>The program has no value classes.</p>".to_owned() } else { key() + &layouts };
+        if layouts.is_empty() { "<p>There are no value classes to draw.</p>".to_owned() } else { key() + &layouts };
     let style = include_str!("page.css");
     Ok(format!(
         r#"<!doctype html>
