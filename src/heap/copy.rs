@@ -2,18 +2,40 @@
 
 use super::cards;
 use super::object::Ref;
+use super::shape::Shape;
+use crate::platform::memory::Vector;
 
 /// Copies `bytes` as `memmove` does, with the write barrier. A field that is aligned to its size moves in one piece.
 #[inline]
 #[track_caller]
 pub fn copy(from: Ref, from_offset: usize, to: Ref, to_offset: usize, bytes: usize) {
     let (source, target) = (from.interior(from_offset, bytes), to.interior(to_offset, bytes));
-    let shape = to.shape();
     // SAFETY: both ranges lie within their objects.
+    unsafe { copy_unchecked(source, target, bytes, to.shape()) };
+}
+
+/// [`copy`] between addresses, for compiled code, which has checked the bounds itself.
+///
+/// # Safety
+/// Both ranges must lie within objects, the target in one of `shape`.
+#[inline(always)]
+pub unsafe fn copy_unchecked(source: usize, target: usize, bytes: usize, shape: &Shape) {
+    // SAFETY: the caller's promise.
     unsafe {
-        if shape.stride() == 1 {
-            std::ptr::copy(source as *const u8, target as *mut u8, bytes);
-        } else if target.wrapping_sub(source) >= bytes {
+        match shape.stride() {
+            1 => std::ptr::copy(source as *const u8, target as *mut u8, bytes),
+            _ => copy_fields(source, target, bytes, shape),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy_unchecked`].
+#[inline(never)]
+unsafe fn copy_fields(source: usize, target: usize, bytes: usize, shape: &Shape) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if target.wrapping_sub(source) >= bytes {
             Move::<true> { source, target, bytes }.run();
         } else {
             Move::<false> { source, target, bytes }.run();
@@ -45,7 +67,7 @@ impl<const FORWARD: bool> Move<FORWARD> {
             self.align::<u32>();
             while self.bytes >= 64 {
                 for _ in 0..4 {
-                    self.step::<crate::platform::memory::Vector>();
+                    self.step::<Vector>();
                 }
             }
             while self.step::<u64>() {}

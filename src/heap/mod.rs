@@ -44,7 +44,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 pub use self::cards::{CARD_SHIFT, card_table_base};
 use self::collect::Heap;
-pub use self::copy::copy;
+pub use self::copy::{copy, copy_unchecked};
 pub use self::handles::{Pinned, Root, WeakRoot, has_cleared_references, pin_forever, take_cleared_references};
 pub use self::mutator::Mutator;
 pub use self::object::{

@@ -250,7 +250,8 @@ pub fn copy_array() -> Op {
 /// Copies between two arrays of one class, given offsets and a size in bytes that have been checked.
 pub fn copy_elements(element: Form) -> Op {
     extern "C" fn copy(source: Ref, from: usize, target: Ref, to: usize, bytes: usize) {
-        heap::copy(source, from, target, to, bytes);
+        // SAFETY: compiled code has checked both ranges.
+        unsafe { heap::copy_unchecked(source.address() + from, target.address() + to, bytes, target.shape()) };
     }
     extern "C" fn copy_bytes(source: Ref, from: usize, target: Ref, to: usize, bytes: usize) {
         // SAFETY: compiled code has checked both ranges, and a byte cannot tear.
