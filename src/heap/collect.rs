@@ -158,7 +158,7 @@ impl Heap {
     fn condemn_young(&mut self, scope: Scope) -> Vec<Range<usize>> {
         let mut condemned: Vec<Range<usize>> = Vec::new();
         self.eden_bytes = 0;
-        let eden = (take(&mut self.eden), scope != Scope::Young, self.policy.eden_stays);
+        let eden = (take(&mut self.eden), scope != Scope::Young || self.policy.promotes_eden(), self.policy.eden_stays);
         let survivors = (take(&mut self.survivors), true, self.policy.survivors_stay);
         for (spans, is_promoted, stay) in [eden, survivors] {
             for Span { lines, is_large } in spans {
@@ -213,8 +213,8 @@ impl Heap {
             Some(object)
         });
         STRONG.update(only_recent, |object| Some(tracer.reach(object).0));
-        tracer.drain();
         tracer.scan_lines(dirty_lines);
+        tracer.drain();
         tracer.settle_references();
         WEAK.update(only_recent, |object| tracer.survivor(object));
         pins.ended_arrays.iter().for_each(|&array| tracer.pin(array));

@@ -3,7 +3,7 @@
 use super::cards;
 use super::object::Ref;
 use super::shape::Shape;
-use crate::platform::memory::Vector;
+use crate::platform::memory::{self, Vector};
 
 /// Copies `bytes` as `memmove` does, with the write barrier. A field that is aligned to its size moves in one piece.
 #[inline]
@@ -65,10 +65,11 @@ impl<const FORWARD: bool> Move<FORWARD> {
             self.align::<u8>();
             self.align::<u16>();
             self.align::<u32>();
-            while self.bytes >= 64 {
-                for _ in 0..4 {
-                    self.step::<Vector>();
-                }
+            if self.bytes >= 4 * size_of::<Vector>() {
+                memory::with_wide_vectors(
+                    #[inline(always)]
+                    || self.run_wide(),
+                );
             }
             while self.step::<u64>() {}
             self.step::<u32>();
@@ -80,9 +81,33 @@ impl<const FORWARD: bool> Move<FORWARD> {
     /// # Safety
     /// As for `run`.
     #[inline(always)]
+    unsafe fn run_wide(&mut self) {
+        // A copy of the state stays in registers.
+        let mut rest = Move::<FORWARD> { ..*self };
+        // SAFETY: the caller's promise.
+        unsafe {
+            while !rest.edge().is_multiple_of(size_of::<Vector>()) && rest.step::<u64>() {}
+            while rest.bytes >= 4 * size_of::<Vector>() {
+                for _ in 0..4 {
+                    rest.step::<Vector>();
+                }
+            }
+            while rest.step::<Vector>() {}
+        }
+        *self = rest;
+    }
+
+    /// Where in the target the next piece starts or ends.
+    #[inline(always)]
+    fn edge(&self) -> usize {
+        if FORWARD { self.target } else { self.target + self.bytes }
+    }
+
+    /// # Safety
+    /// As for `run`.
+    #[inline(always)]
     unsafe fn align<T: Copy>(&mut self) {
-        let edge = if FORWARD { self.target } else { self.target + self.bytes };
-        if edge & size_of::<T>() != 0 {
+        if self.edge() & size_of::<T>() != 0 {
             // SAFETY: the caller's promise.
             unsafe { self.step::<T>() };
         }

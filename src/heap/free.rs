@@ -23,7 +23,7 @@ impl FreeLines {
         self.taken_count
     }
 
-    /// No line from this one on has ever been taken.
+    /// No line from this one on is taken.
     pub fn high_water(&self) -> usize {
         self.taken.len() * WORD
     }
@@ -49,6 +49,7 @@ impl FreeLines {
     /// Lets the next searches see the holes that earlier ones have passed.
     pub fn rewind(&mut self) {
         self.cursors.fill(0);
+        self.taken.truncate(self.taken.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
     }
 
     pub fn set(&mut self, lines: Range<usize>, taken: bool) {

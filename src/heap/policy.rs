@@ -11,6 +11,8 @@ const AMPLE_NURSERY_BYTES: usize = 96 * MB;
 const ALLOCATION_PER_WORK: usize = 64;
 /// What a pause costs when it finds nothing, as a number of bytes traced.
 const PAUSE_WORK: usize = 96 << 10;
+/// How many young collections promote at once, before ageing is tried again.
+const DIRECT_PROMOTIONS: u32 = 6;
 /// The least that the old objects may grow between full collections.
 const MIN_GROWTH_BYTES: usize = 32 * MB;
 /// What is held back for building an `OutOfMemoryError`.
@@ -29,6 +31,8 @@ pub(super) struct Policy {
     /// The same for the survivors.
     pub survivors_stay: bool,
     survivor_bytes: usize,
+    /// How many more young collections skip the survivor age.
+    direct_promotions: u32,
     /// A moving average of what young collections cost, in bytes traced.
     average_work: usize,
 }
@@ -42,14 +46,26 @@ impl Policy {
 
     /// Sizes the nursery so that tracing stays a small part of allocating. While little survives it fits the cache.
     pub fn after_young_collection(&mut self, eden_bytes: usize, live: Live, root_work: usize, used_bytes: usize) {
-        self.eden_stays = live.young > eden_bytes / 3 * 2;
-        self.survivors_stay = live.old > self.survivor_bytes / 3 * 2;
+        if self.promotes_eden() {
+            self.direct_promotions -= 1;
+        } else {
+            self.eden_stays = live.young > eden_bytes / 3 * 2;
+            self.survivors_stay = live.old > self.survivor_bytes / 3 * 2;
+            if self.survivor_bytes > eden_bytes / 4 && live.old > self.survivor_bytes / 4 * 3 {
+                self.direct_promotions = DIRECT_PROMOTIONS;
+            }
+        }
         self.survivor_bytes = live.young;
         self.average_work = (3 * self.average_work + live.traced() + root_work + PAUSE_WORK) / 4;
         let most = AMPLE_NURSERY_BYTES.max(used_bytes / 4).min(self.nursery_bytes + eden_bytes);
         // Every young collection reads the card table, which grows with the heap.
         let least = MIN_NURSERY_BYTES.max(used_bytes / 32);
         self.nursery_bytes = (ALLOCATION_PER_WORK * self.average_work).min(most).max(least).min(self.max_bytes / 4);
+    }
+
+    /// While a program builds something large, what survives once survives again, and tracing it twice is a waste.
+    pub fn promotes_eden(&self) -> bool {
+        self.direct_promotions > 0
     }
 
     /// Lets the heap grow in proportion to the cost of collecting it.

@@ -165,7 +165,7 @@ impl Space {
         self.memory.as_ptr() as usize
     }
 
-    /// The addresses that have ever held objects.
+    /// The addresses that may hold objects.
     pub fn extent(&self) -> Range<usize> {
         self.start()..self.start() + self.free.high_water() * LINE_SIZE
     }

@@ -16,6 +16,8 @@ const FORWARDED: u32 = 1;
 const SLICE_SIZE: usize = 2 << 10;
 /// Most objects are this small, and are copied by one fixed-size move.
 const SHORT_COPY: usize = 32;
+/// An object within this distance of the last one is taken to be in the cache.
+const NEAR: usize = 2 * LINE_SIZE;
 
 /// The bytes of the objects that a trace reached.
 #[derive(Clone, Copy, Default)]
@@ -53,6 +55,9 @@ pub(super) struct Tracer<'a> {
     pending: Vec<Ref>,
     /// Parts of long arrays, likewise.
     pending_slices: Vec<(Ref, Range<usize>)>,
+    delayed: Delayed,
+    /// The address of the object read last.
+    last_reached: usize,
     /// Live reference objects, whose referents are settled last.
     references: Vec<Ref>,
     /// The unused parts of the buffers that old objects and survivors are copied to.
@@ -67,11 +72,34 @@ fn forwarding(object: Ref) -> Option<Ref> {
     (object.class_word() & FORWARDED != 0).then(|| unsafe { decompress(object.mark_word().load(Relaxed)) }).flatten()
 }
 
-/// Objects that refer to one another were mostly allocated together, in one order or the other.
-#[inline(always)]
-fn prefetch_around(object: Ref) {
-    memory::prefetch(object.address() + 2 * LINE_SIZE);
-    memory::prefetch(object.address() - 2 * LINE_SIZE);
+/// A short queue of slots whose objects are on their way into the cache. Waiting for many at once is several times
+/// quicker than waiting for each in turn.
+#[derive(Default)]
+struct Delayed {
+    slots: [usize; Delayed::CAPACITY],
+    pushed: usize,
+    popped: usize,
+}
+
+impl Delayed {
+    const CAPACITY: usize = 16;
+
+    /// Returns the oldest slot if it has to make way.
+    #[inline(always)]
+    fn push(&mut self, slot: usize) -> Option<usize> {
+        let oldest = if self.pushed - self.popped == Delayed::CAPACITY { self.pop() } else { None };
+        self.slots[self.pushed % Delayed::CAPACITY] = slot;
+        self.pushed += 1;
+        oldest
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<usize> {
+        (self.popped < self.pushed).then(|| {
+            self.popped += 1;
+            self.slots[(self.popped - 1) % Delayed::CAPACITY]
+        })
+    }
 }
 
 impl<'a> Tracer<'a> {
@@ -81,6 +109,8 @@ impl<'a> Tracer<'a> {
             clears_soft_references,
             pending: Vec::with_capacity(256),
             pending_slices: Vec::new(),
+            delayed: Delayed::default(),
+            last_reached: 0,
             references: Vec::new(),
             buffers: [0..0, 0..0],
             is_out_of_space: false,
@@ -134,7 +164,6 @@ impl<'a> Tracer<'a> {
             return copy;
         }
         let (shape, size) = (object.shape(), object.size());
-        prefetch_around(object);
         self.keep_lines(object.address(), size, is_young);
         self.note_alive(object, shape, size, is_young);
         object
@@ -168,7 +197,6 @@ impl<'a> Tracer<'a> {
     #[inline(always)]
     fn evacuate(&mut self, object: Ref, is_young: bool) -> Ref {
         let (shape, size) = (object.shape(), object.size());
-        prefetch_around(object);
         let buffer = &self.buffers[usize::from(is_young)];
         if buffer.end - buffer.start < size.max(SHORT_COPY) && !self.refill(size, is_young) {
             return self.mark(object, is_young);
@@ -217,16 +245,41 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Follows the reference in a slot, and leaves its card dirty if it still leads to a young object.
+    /// Updates a slot now, or once its object has been fetched.
     ///
     /// # Safety
     /// `address` must be a reference slot of an object.
     #[inline(always)]
-    unsafe fn visit(&mut self, address: usize) {
+    unsafe fn visit(&mut self, mut address: usize) {
+        // SAFETY: the caller's promise.
+        let Some(mut object) = (unsafe { load_ref(address) }) else { return };
+        let target = object.address();
+        if self.space.lines.at(target).is_condemned() {
+            if target.abs_diff(self.last_reached) <= NEAR {
+                // Objects that refer to one another were mostly allocated together, in one order or the other.
+                [target - NEAR, target + NEAR].into_iter().for_each(memory::prefetch);
+            } else {
+                let start_bits = std::ptr::from_mut(self.space.starts.at(target)) as usize;
+                [target, target + SHORT_COPY, start_bits].into_iter().for_each(memory::prefetch);
+                let Some(oldest) = self.delayed.push(address) else { return };
+                // SAFETY: only slots with objects are delayed.
+                (address, object) = (oldest, unsafe { load_ref(oldest).unwrap_unchecked() });
+            }
+            self.last_reached = object.address();
+        }
+        // SAFETY: as above.
+        unsafe { self.update(address, object) };
+    }
+
+    /// Follows the reference in a slot, and leaves its card dirty if it still leads to a young object.
+    ///
+    /// # Safety
+    /// `address` must be a slot that holds `object`.
+    #[inline(always)]
+    unsafe fn update(&mut self, address: usize, object: Ref) {
+        let (moved, is_young) = self.reach(object);
         // SAFETY: the caller's promise.
         unsafe {
-            let Some(object) = load_ref(address) else { return };
-            let (moved, is_young) = self.reach(object);
             if moved != object {
                 slot(address).store(compress(Some(moved)), Relaxed);
             }
@@ -283,13 +336,29 @@ impl<'a> Tracer<'a> {
 
     fn visit_referent(&mut self, reference: Ref) {
         // SAFETY: the shape of a reference object gives the slot.
-        unsafe { self.visit(reference.address() + reference.shape().referent_offset as usize) };
+        unsafe { self.visit_now(reference.address() + reference.shape().referent_offset as usize) };
+    }
+
+    /// # Safety
+    /// `address` must be a reference slot of an object.
+    #[inline(never)]
+    unsafe fn visit_now(&mut self, address: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(object) = load_ref(address) {
+                self.last_reached = object.address();
+                self.update(address, object);
+            }
+        }
     }
 
     /// Follows the references in old `lines`, which are in order.
     pub fn scan_lines(&mut self, lines: &[usize]) {
         let mut last: Option<Ref> = None;
-        for &line in lines {
+        for (index, &line) in lines.iter().enumerate() {
+            if let Some(&later) = lines.get(index + 4) {
+                (later..later + LINE_SIZE).step_by(memory::CACHE_LINE_SIZE).for_each(memory::prefetch);
+            }
             let window = line..line + LINE_SIZE;
             let overhanging = match last.filter(|last| last.end() > line) {
                 // An instance is scanned whole, so once is enough.
@@ -300,13 +369,22 @@ impl<'a> Tracer<'a> {
                 self.scan(object, window.clone());
                 last = Some(object);
             }
-            self.drain();
+            self.scan_pending();
         }
     }
 
     /// Follows references until everything reachable has been reached.
-    #[inline(never)]
     pub fn drain(&mut self) {
+        self.scan_pending();
+        while let Some(address) = self.delayed.pop() {
+            // SAFETY: only slots are delayed.
+            unsafe { self.visit_now(address) };
+            self.scan_pending();
+        }
+    }
+
+    #[inline(never)]
+    fn scan_pending(&mut self) {
         loop {
             while let Some(object) = self.pending.pop() {
                 self.scan(object, 0..usize::MAX);

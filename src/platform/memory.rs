@@ -9,8 +9,22 @@ use parking_lot::Mutex;
 /// The size of a transparent huge page.
 pub const HUGE_PAGE_SIZE: usize = 2 << 20;
 
-/// The widest piece of memory that every processor of this architecture moves with one instruction.
-pub type Vector = std::arch::x86_64::__m128i;
+/// The unit in which memory is fetched.
+pub const CACHE_LINE_SIZE: usize = 64;
+
+/// A piece of memory that moves in one instruction inside [`with_wide_vectors`], and else in two halves.
+pub type Vector = std::arch::x86_64::__m256i;
+
+/// Runs `f`, which should be inlined, with the widest moves that this processor has.
+#[inline(always)]
+pub fn with_wide_vectors(f: impl FnOnce()) {
+    #[target_feature(enable = "avx2")]
+    fn wide(f: impl FnOnce()) {
+        f();
+    }
+    // SAFETY: the processor has the feature.
+    if is_x86_feature_detected!("avx2") { unsafe { wide(f) } } else { f() }
+}
 
 /// Starts loading the cache line at `address`, which need not be mapped.
 #[inline(always)]

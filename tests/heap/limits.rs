@@ -90,3 +90,22 @@ fn garbage_keeps_the_heap_small_and_memory_goes_back() {
         assert!(heap::statistics().committed_bytes <= 12 * MB);
     });
 }
+
+#[test]
+fn a_large_table_of_scattered_entries_survives_its_growth() {
+    with_heap(at_most(96 * MB), |mutator| {
+        const SLOTS: u32 = 1 << 19;
+        let (table, shape) = (mutator.allocate_array(references(), SLOTS).unwrap(), pair());
+        for key in 0..3 * SLOTS {
+            let (slot, entry) =
+                (table.element_offset(key.wrapping_mul(40_503) % SLOTS), mutator.allocate(shape).unwrap());
+            entry.set(16, key);
+            entry.set_ref(LEFT, table.get_ref(slot));
+            table.set_ref(slot, Some(entry));
+        }
+        for slot in 0..SLOTS {
+            let chain = std::iter::successors(table.get_ref(table.element_offset(slot)), |entry| entry.get_ref(LEFT));
+            assert!(chain.map(|entry| entry.get::<u32>(16).wrapping_mul(40_503) % SLOTS).eq([slot; 3]));
+        }
+    });
+}
