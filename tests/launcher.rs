@@ -87,7 +87,8 @@ fn jars_modules_and_wildcards() {
         ("app/Main.java", "package app; class Main { static void main() { IO.println(lib.Name.of(Main.class)); } }"),
         (
             "lib/Name.java",
-            "package lib; public class Name { public static String of(Class<?> c) { return c.getModule().getName(); } }",
+            "package lib;
+             public class Name { public static String of(Class<?> c) { return c.getModule().getName(); } }",
         ),
         ("manifest", "Main-Class: app.Main\nClass-Path: lib.jar\n"),
     ]);
@@ -129,6 +130,24 @@ fn the_boot_class_path_and_modules_take_additions() {
     project.jdk_tool("javac", "--patch-module java.logging=patch -d patch patch/java/util/logging/Extra.java");
     project.prints("--patch-module java.logging=patch -m java.logging/java.util.logging.Extra", "module java.logging");
     project.fails("--patch-module java.base=patch Main", 1, "not supported for java.base");
+}
+
+#[test]
+fn a_source_file_may_be_a_script_or_use_previews() {
+    let project = Project::new(&[
+        ("script", "#!/usr/bin/env byval\nvoid main() { IO.println(1); }"),
+        ("Preview.java", "void main() { IO.println(300 instanceof byte); }"),
+    ]);
+    project.prints("--source 25 script", "1");
+    project.prints("--enable-preview Preview.java", "false");
+}
+
+#[test]
+fn a_crash_shows_the_java_stack() {
+    let project = Project::compiled("void main() { MemorySegment.NULL.reinterpret(8).get(ValueLayout.JAVA_INT, 0); }");
+    let outcome = run(&mut project.command("-Xint -cp classes Main"));
+    assert!(outcome.stderr.contains("SIGSEGV") && outcome.stderr.contains("at Main.main(Main.java:1)"), "{outcome:?}");
+    assert_eq!(outcome.status, None);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Commands and options. A line that begins with no command's name is one for `run`, so that byval stands in for `java`.
+//! Commands and options. A line that names no command is one for `run`, so that byval stands in for `java`.
 #![forbid(unsafe_code)]
 
 mod argfiles;
@@ -61,6 +61,8 @@ enum Error {
     Launch(#[from] jdk::LaunchError),
     #[error(transparent)]
     Report(#[from] report::Error),
+    #[error("cannot read {0}: {1}")]
+    Jar(String, io::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

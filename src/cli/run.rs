@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::{env, iter};
+use std::{env, fs, iter};
 
 use super::launcher::{self, Request};
 use super::{Error, argfiles, class_path, stand_in, tools};
@@ -24,11 +24,17 @@ pub fn run(mut request: Request) -> Result<(), Error> {
     if !ignored.is_empty() {
         eprintln!("warning: ignoring {}, which byval has no use for", ignored.join(" "));
     }
+    if let Task::Jar(path) = &launch.task {
+        fs::metadata(path).map_err(|error| Error::Jar(path.clone(), error))?;
+    }
     let jdk_home = jdk::locate()?;
     let given = class_path.or_else(|| Some(class_path::expand_wildcards(&env::var("CLASSPATH").ok()?)));
     let mut class_path = given.clone().unwrap_or_default();
     if let Some(source) = source {
-        let options: Vec<OsString> = javac_options.into_iter().map(OsString::from).collect();
+        let mut options: Vec<OsString> = javac_options.into_iter().map(OsString::from).collect();
+        if launch.enable_preview && !options.contains(&"--release".into()) {
+            options.push(format!("--release={}", jdk::RELEASE).into());
+        }
         let libraries = given.as_ref().map(AsRef::as_ref);
         let program = frontend::compile_source_program(&jdk_home, Path::new(&source), libraries, &options)?;
         class_path = format!("{}:{}", program.classes.display(), given.as_deref().unwrap_or("."));

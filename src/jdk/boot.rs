@@ -1,4 +1,4 @@
-//! Brings the class library up, as `System.initPhase1`, `2` and `3` expect to be, and feeds the runtime with its classes.
+//! Brings the class library up, as `System.initPhase1`, `2` and `3` expect to be, and finds its classes.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;

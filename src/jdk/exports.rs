@@ -1,4 +1,4 @@
-//! The `JVM_*` functions that the JDK's libraries import. The executable exports them, and so stands in for `libjvm.so`.
+//! The `JVM_*` functions that the JDK's libraries import. With them the executable stands in for `libjvm.so`.
 
 use std::ffi::{CStr, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;

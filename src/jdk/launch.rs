@@ -11,7 +11,7 @@ use super::boot::{self, Jdk, StaticField, jdk};
 use super::image::Image;
 use super::jni::CLibrary;
 use super::natives::string_array;
-use super::{Assertions, class_loading, signals, threads};
+use super::{Assertions, class_loading, crash, signals, threads};
 use crate::classfile::AccessFlags;
 use crate::platform::callgrind;
 use crate::platform::{clock::Clock, memory};
@@ -77,6 +77,7 @@ pub fn launch(jdk_home: &Path, launch: Launch) -> std::result::Result<Infallible
     let libjava = CLibrary::open(&jdk_home.join("lib/libjava.so")).map_err(unusable)?;
     let jdk = Jdk { home: jdk_home.to_owned(), image, libjava, launch, started_at }.install();
     signals::prepare();
+    crash::report_crashes();
     let main = std::thread::Builder::new().stack_size(Thread::machine_stack_bytes(jdk.launch.vm.stack_bytes));
     main.name("main".to_owned()).spawn(|| live(jdk)).map_err(LaunchError::MainThread)?;
     signals::dispatch_forever()

@@ -34,7 +34,11 @@ pub fn locate() -> Result<PathBuf, NoJdk> {
         .filter_map(|folder| Some(folder.join("java").canonicalize().ok()?.parent()?.join("..")));
     let installed =
         USUAL_FOLDERS.iter().flat_map(|folder| subfolders(&env::home_dir().unwrap_or_default().join(folder)));
-    let mut candidates = env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(on_path).chain(installed);
+    // Started as a JDK's `java`, byval keeps to that JDK.
+    let own = env::args_os().next().map(PathBuf::from).filter(|program| program.ends_with("bin/java"));
+    let named =
+        own.map(|java| java.with_file_name("..")).into_iter().chain(env::var_os("JAVA_HOME").map(PathBuf::from));
+    let mut candidates = named.chain(on_path).chain(installed);
     // A conda environment keeps its JDK in `lib/jvm`.
     candidates.find_map(|folder| as_jdk(&folder).or_else(|| as_jdk(&folder.join("lib/jvm")))).ok_or(NoJdk)
 }

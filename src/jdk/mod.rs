@@ -6,7 +6,9 @@
 mod assertions;
 mod boot;
 mod class_loading;
+mod crash;
 mod exports;
+mod foreign;
 mod image;
 mod invoke;
 mod jni;
@@ -31,4 +33,4 @@ mod unsafe_values;
 
 pub use assertions::Assertions;
 pub use launch::{Launch, LaunchError, Task, launch};
-pub use locate::{NoJdk, locate};
+pub use locate::{NoJdk, RELEASE, locate};

@@ -73,7 +73,7 @@ fn boot_module_of(package: &str) -> Option<String> {
     name(Loader::boot().module_of(package)?)
 }
 
-/// Those in which a class has been loaded. The modules that the library makes for proxies are nowhere, and do not count.
+/// Those in which a class has been loaded. The modules of proxies have no location, and do not count.
 fn boot_packages() -> BTreeSet<&'static str> {
     let mut packages: BTreeSet<_> = Loader::boot().classes().into_iter().map(|class| class.package()).collect();
     packages.retain(|package| boot_module_of(package).is_none_or(|module| !module.starts_with("jdk.proxy")));

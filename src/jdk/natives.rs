@@ -2,8 +2,8 @@
 //! asked once for each native method of a boot class, at its first call. What no table knows is looked for in C.
 
 use super::{
-    assertions, class_loading, invoke, management, modules, objects, references, reflection, signals, stack_walker,
-    system, thread_states, threads, traces, unsafe_memory, unsafe_runtime,
+    assertions, class_loading, foreign, invoke, management, modules, objects, references, reflection, signals,
+    stack_walker, system, thread_states, threads, traces, unsafe_memory, unsafe_runtime,
 };
 use crate::heap::Ref;
 use crate::runtime::{Class, Loader, Method, Native, Result, Slot, Slots, Thread, known, strings};
@@ -21,6 +21,7 @@ const TABLES: &[fn(&'static Method) -> Option<Native>] = &[
     signals::natives,
     assertions::natives,
     management::natives,
+    foreign::natives,
     unsafe_memory::natives,
     unsafe_runtime::natives,
     reflection::natives,
@@ -110,7 +111,8 @@ macro_rules! conversions {
 conversions!((), bool, i8, u16, i16, i32, i64, u64, f32, f64);
 conversions! {
     Ref: |thread, slot| thread.non_null(Slot::from_slot(slot)), |_, object| Ok(object.slot());
-    &'static Class: |thread, slot| Ref::take(thread, slot).map(Class::from_mirror), |_, class| Ok(class.mirror().slot());
+    &'static Class: |thread, slot| Ref::take(thread, slot).map(Class::from_mirror),
+        |_, class| Ok(class.mirror().slot());
     &'static Loader: |_, slot| Ok(Loader::of(Slot::from_slot(slot))), |_, loader| Ok(loader.object().slot());
     String: |thread, slot| Ref::take(thread, slot).map(strings::text), |thread, text| text.as_str().give(thread);
 }

@@ -49,7 +49,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         }
         ("jdk/internal/misc/VM", "initialize") => constant(()),
         ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => constant(jdk().launch.enable_preview),
-        ("jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport", _) => constant(false),
+        ("jdk/internal/vm/ContinuationSupport", _) => constant(false),
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => constant(-1),
         ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native!(|_| Ok("")),
         ("jdk/internal/vm/VMSupport", "getVMTemporaryDirectory") => native!(|_| Ok("/tmp")),

@@ -1,7 +1,7 @@
 //! The life of a `java.lang.Thread`, from its start or adoption to its end.
 //!
-//! Each has an operating-system thread. So has each virtual thread, since the library falls back on that where the VM has
-//! no continuations.
+//! Each has an operating-system thread. So has each virtual thread, since the library falls back on that where the VM
+//! has no continuations.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{LazyLock, OnceLock, mpsc};
@@ -112,7 +112,7 @@ pub fn main_group() -> Option<Ref> {
     MAIN_GROUP.get().copied()
 }
 
-/// Gives a `java.lang.Thread` to a thread that Java did not start. It is the current thread before its constructor runs.
+/// Gives a `java.lang.Thread` to a thread that Java did not start. It is current even while its constructor runs.
 pub fn adopt(thread: &'static Thread, group: Ref, name: Option<&str>, is_daemon: bool) -> Result<()> {
     let class = thread.initialized_class(THREAD)?;
     let object = thread.allocate(class)?;

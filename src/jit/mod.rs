@@ -180,6 +180,10 @@ impl Compiler for Jit {
     ) -> Option<ControlFlow<()>> {
         Compiled::returning_to(return_address).map(|compiled| compiled.frames_at(return_address).try_for_each(visit))
     }
+
+    fn method_at(&self, address: usize) -> Option<&'static crate::runtime::Method> {
+        Compiled::returning_to(address + 1).map(|compiled| compiled.request.body.method)
+    }
 }
 
 impl Jit {

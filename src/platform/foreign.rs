@@ -22,6 +22,10 @@ impl Returned {
         Returned { integer: bits, float: f64::from_bits(bits) }
     }
 
+    pub fn set(&mut self, bits: u64, is_floating: bool) {
+        if is_floating { self.float = f64::from_bits(bits) } else { self.integer = bits }
+    }
+
     /// The result's bits. Those above its type's width may be anything.
     pub fn bits(self, is_floating: bool) -> u64 {
         if is_floating { self.float.to_bits() } else { self.integer }
@@ -42,16 +46,30 @@ impl Arguments {
         match is_floating {
             false if self.integers.len() < INTEGER_REGISTERS => self.integers.push(bits),
             true if self.floats.len() < FLOAT_REGISTERS => self.floats.push(bits),
-            _ => self.stack.push(bits),
+            _ => self.push_on_stack(bits),
         }
+    }
+
+    /// Adds a word of a structure that is passed in memory.
+    pub fn push_on_stack(&mut self, bits: u64) {
+        self.stack.push(bits);
     }
 
     /// # Safety
     /// `function` is a C function that takes these arguments, and they meet its contract.
     pub unsafe fn call(&self, function: *const c_void) -> Returned {
+        // SAFETY: passed on to the caller.
+        unsafe { self.call_for_two(function)[0] }
+    }
+
+    /// Also yields the second register of each bank, in which a small structure may return.
+    ///
+    /// # Safety
+    /// As for [`Arguments::call`].
+    pub unsafe fn call_for_two(&self, function: *const c_void) -> [Returned; 2] {
         let integer = |index: usize| self.integers.get(index).copied().unwrap_or(0);
         let float = |index: usize| f64::from_bits(self.floats.get(index).copied().unwrap_or(0));
-        let (integer_result, float_result);
+        let [mut first, mut second] = [Returned::new(0); 2];
         // SAFETY: the stack stays aligned to 16 bytes and is restored from r12, which the callee preserves.
         unsafe {
             asm!(
@@ -67,16 +85,17 @@ impl Arguments {
                 "call r11",
                 "mov rsp, r12",
                 float_registers = const FLOAT_REGISTERS,
-                inout("rax") self.stack.len() as u64 => integer_result,
+                inout("rax") self.stack.len() as u64 => first.integer,
                 in("r10") self.stack.as_ptr(), in("r11") function, out("r12") _,
-                in("rdi") integer(0), in("rsi") integer(1), in("rdx") integer(2),
+                in("rdi") integer(0), in("rsi") integer(1), inout("rdx") integer(2) => second.integer,
                 in("rcx") integer(3), in("r8") integer(4), in("r9") integer(5),
-                inout("xmm0") float(0) => float_result, in("xmm1") float(1), in("xmm2") float(2), in("xmm3") float(3),
+                inout("xmm0") float(0) => first.float,
+                inout("xmm1") float(1) => second.float, in("xmm2") float(2), in("xmm3") float(3),
                 in("xmm4") float(4), in("xmm5") float(5), in("xmm6") float(6), in("xmm7") float(7),
                 clobber_abi("C"),
             );
         }
-        Returned { integer: integer_result, float: float_result }
+        [first, second]
     }
 }
 
@@ -87,7 +106,7 @@ pub struct VaList {
     next_float: u32,
     stack: *const u64,
     /// The integer registers, 8 bytes each, and then the float registers, 16 bytes each.
-    registers: *const u8,
+    registers: *mut u8,
 }
 
 impl VaList {
@@ -103,15 +122,31 @@ impl VaList {
         } else {
             (&mut self.next_integer, 8, INTEGERS_END)
         };
-        let word = if *next < end {
+        // SAFETY: the convention puts the argument that the caller vouches for in one of these two places.
+        unsafe {
+            if *next >= end {
+                return self.take_from_stack();
+            }
             *next += step;
-            self.registers.wrapping_add((*next - step) as usize).cast()
-        } else {
-            self.stack = self.stack.wrapping_add(1);
-            self.stack.wrapping_sub(1)
-        };
-        // SAFETY: the convention puts the argument that the caller vouches for in this word.
-        unsafe { word.read() }
+            self.registers.add((*next - step) as usize).cast::<u64>().read()
+        }
+    }
+
+    /// # Safety
+    /// The caller passed one more word on the stack.
+    pub unsafe fn take_from_stack(&mut self) -> u64 {
+        self.stack = self.stack.wrapping_add(1);
+        // SAFETY: passed on to the caller.
+        unsafe { self.stack.sub(1).read() }
+    }
+
+    /// Sets the second result registers of a [`variadic_function`], which reloads them from where it saved them.
+    pub fn return_second(&mut self, second: Returned) {
+        // SAFETY: every list has room for all registers, and these are the places of rdx and xmm1.
+        unsafe {
+            self.registers.add(16).cast::<u64>().write(second.integer);
+            self.registers.add(64).cast::<f64>().write(second.float);
+        }
     }
 
     /// # Safety
@@ -123,7 +158,8 @@ impl VaList {
 }
 
 /// Defines a variadic C function, which hands all its arguments, the named ones included, to an
-/// `unsafe extern "C" fn(&mut VaList)` and returns what that returns.
+/// `unsafe extern "C" fn(&mut VaList)` and returns what that returns. If it is entered through a [`thunk`], the
+/// context comes as a second parameter.
 macro_rules! variadic_function {
     ($(#[$attribute:meta])* $visibility:vis fn $name:ident => $target:path) => {
         $(#[$attribute])*
@@ -143,7 +179,9 @@ macro_rules! variadic_function {
                 "lea rax, [rbp + 16]",
                 "mov [rdi + 8], rax",
                 "mov [rdi + 16], rsp",
+                "mov rsi, r10",
                 "call {target}",
+                "mov rdx, [rsp + 16]", "movq xmm1, [rsp + 64]",
                 "leave",
                 "ret",
                 target = sym $target,
@@ -152,6 +190,11 @@ macro_rules! variadic_function {
     };
 }
 pub(crate) use variadic_function;
+
+/// Machine code that enters a [`variadic_function`] with a context: `mov r10, context; mov r11, function; jmp r11`.
+pub fn thunk(function: usize, context: usize) -> Vec<u8> {
+    [&[0x49, 0xBA][..], &context.to_le_bytes(), &[0x49, 0xBB], &function.to_le_bytes(), &[0x41, 0xFF, 0xE3]].concat()
+}
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;

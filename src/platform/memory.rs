@@ -130,8 +130,8 @@ pub fn allocate_low(size: usize) -> NonNull<u8> {
     NonNull::new(ptr::with_exposed_provenance_mut(unused.start - size)).expect("mappings are not null")
 }
 
-/// Tells `malloc` that the calling thread is about to allocate `bytes` in small pieces. Left alone, glibc would grow the
-/// thread's arena one system call and one fault for each page, which is a fifth of the VM's start-up.
+/// Tells `malloc` that the calling thread is about to allocate `bytes` in small pieces. Left alone, glibc would grow
+/// the thread's arena one system call and one fault for each page, which is a fifth of the VM's start-up.
 pub fn expect_allocations(bytes: usize) {
     #[cfg(target_env = "gnu")]
     // SAFETY: the advice covers whole pages within the block, and changes nothing that they hold.

@@ -1,12 +1,13 @@
-//! Signals that Java code handles. The handler only counts them; a thread picks them up with [`next`].
+//! Signals. The handler of those that Java code wants only counts them, and a thread picks them up with [`next`].
 
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
 pub const QUIT: i32 = libc::SIGQUIT;
+const FAULTS: [i32; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
 /// Indexed by number, less one.
 const NAMES: [&str; 31] = [
@@ -76,7 +77,7 @@ pub fn number(name: &str) -> Option<i32> {
 /// Returns the former action, or `None` for a signal that is not the program's to handle. A signal that would end the
 /// process stays ignored if it was, as under `nohup`.
 pub fn set_action(signal: i32, action: Action) -> Option<Action> {
-    if !(1..=NAMES.len() as i32).contains(&signal) || [libc::SIGSEGV, libc::SIGILL, libc::SIGFPE].contains(&signal) {
+    if !(1..=NAMES.len() as i32).contains(&signal) || FAULTS.contains(&signal) {
         return None;
     }
     LazyLock::force(&ARRIVALS);
@@ -94,6 +95,29 @@ pub fn set_action(signal: i32, action: Action) -> Option<Action> {
 pub fn absorb_write_failures() {
     set_action(libc::SIGPIPE, Action::Absorb);
     set_action(libc::SIGXFSZ, Action::Absorb);
+}
+
+/// Calls `report` with the signal's name and the faulting instruction's address, before a fault ends the process.
+pub fn on_fault(report: fn(&str, usize)) {
+    static REPORT: OnceLock<fn(&str, usize)> = OnceLock::new();
+
+    extern "C" fn handle(signal: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+        let address = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
+        REPORT.get().inspect(|report| report(NAMES[signal as usize - 1], address));
+        // The default action is back, and takes effect when this returns.
+        raise(signal);
+    }
+
+    REPORT.get_or_init(|| report);
+    for signal in FAULTS {
+        // SAFETY: all zeros is a valid action, and the handler has the signature that SA_SIGINFO asks for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = handle as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESETHAND;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
 }
 
 pub fn raise(signal: i32) {

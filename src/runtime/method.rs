@@ -75,6 +75,12 @@ impl Method {
         }
     }
 
+    /// A signature-polymorphic method as an ordinary native method of one descriptor.
+    pub(super) fn native_with_descriptor(&self, descriptor: &str) -> &'static Method {
+        let names = (self.name, crate::classfile::intern(descriptor.to_owned()));
+        leak(Method::new(self.class, self.flags - AccessFlags::VARARGS, names, FlatMarks::default(), self.origin))
+    }
+
     /// The marks by which a declared method is called.
     pub(super) fn marks_of(info: &MethodInfo<'_>, in_value_class: bool) -> FlatMarks {
         if info.flags.contains(AccessFlags::NATIVE) {

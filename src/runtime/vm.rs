@@ -58,6 +58,9 @@ pub trait Compiler: Sync {
         return_address: usize,
         visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
     ) -> Option<ControlFlow<()>>;
+
+    /// The method whose compiled code holds an address.
+    fn method_at(&self, address: usize) -> Option<&'static Method>;
 }
 
 /// Runs a method to its end. `slots` holds the arguments, and then the result.

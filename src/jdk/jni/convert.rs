@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use super::env::Handle;
 use crate::classfile::decode_modified_utf8;
-use crate::heap::Ref;
+use crate::heap::{Primitive, Ref};
 use crate::layout::Scalar;
 use crate::runtime::{Class, Field, Method, Result, Slot, Thread};
 
@@ -13,11 +13,12 @@ use crate::runtime::{Class, Field, Method, Result, Slot, Thread};
 macro_rules! function {
     (|$thread:tt $(, $name:tt: $type:ty)* $(,)?| $body:expr) => {{
         unsafe extern "C" fn function(_: usize, a: u64, b: u64, c: u64, d: u64) -> $crate::platform::foreign::Returned {
-            $crate::jdk::jni::env::Env::call_in(&mut |thread| {
+            use $crate::jdk::jni::{Env, convert};
+            Env::call_in(&mut |thread| {
                 let mut _words = [a, b, c, d].into_iter();
                 // SAFETY: the JNI specification makes the caller pass a word of this type.
-                $(let $name: $type = unsafe { $crate::jdk::jni::convert::FromC::from_c(thread, _words.next().unwrap_or_default()) }?;)*
-                $crate::jdk::jni::convert::apply(thread, |$thread| $body)
+                $(let $name: $type = unsafe { convert::FromC::from_c(thread, _words.next().unwrap_or(0)) }?;)*
+                convert::apply(thread, |$thread| $body)
             })
         }
         function as *const () as usize
@@ -54,10 +55,46 @@ macro_rules! from_c {
 /// The UTF-16 of a C string in modified UTF-8.
 pub struct Text(pub Vec<u16>);
 
+/// Memory that C has passed, or null. JNI makes the caller see to it that it suits what the function does with it.
+#[derive(Clone, Copy)]
+pub struct Buffer(*mut u8);
+
+impl Buffer {
+    /// A copy in C's heap, with a zero at the end.
+    pub fn copy_of<T>(items: &[T]) -> Option<Buffer> {
+        // SAFETY: `calloc` takes any size.
+        let copy = Buffer(unsafe { libc::calloc(items.len() + 1, size_of::<T>()) }.cast());
+        copy.fill(items);
+        (!copy.0.is_null()).then_some(copy)
+    }
+
+    pub fn free(self) {
+        // SAFETY: C passes back what `copy_of` made.
+        unsafe { libc::free(self.0.cast()) }
+    }
+
+    pub fn fill<T>(self, items: &[T]) {
+        if !self.0.is_null() {
+            // SAFETY: C has made room for them.
+            unsafe { std::ptr::copy(items.as_ptr().cast(), self.0, size_of_val(items)) }
+        }
+    }
+
+    pub fn items<'a, T: Primitive>(self, count: i32) -> &'a [T] {
+        // SAFETY: C has passed that many.
+        if count > 0 { unsafe { std::slice::from_raw_parts(self.0.cast(), count as usize) } } else { &[] }
+    }
+
+    pub fn copy_to(self, bytes: &mut [u8]) {
+        // SAFETY: C has passed that many.
+        unsafe { std::ptr::copy(self.0, bytes.as_mut_ptr(), bytes.len()) }
+    }
+}
+
 from_c! {
     u64: |_, word| word;
     i32: |_, word| word as i32;
-    *mut u8: |_, word| word as *mut u8;
+    Buffer: |_, word| Buffer(word as *mut u8);
     Handle: |_, word| Handle::from_word(word);
     Option<Ref>: |_, word| Handle::from_word(word).get();
     Ref: |thread, word| thread.non_null(Handle::from_word(word).get())?;
@@ -103,6 +140,7 @@ to_c! {
     bool: |_, truth| truth.into();
     i32: |_, number| number.slot();
     u64: |_, word| word;
+    Buffer: |_, buffer| buffer.0 as u64;
     Handle: |_, handle| handle.word();
     Ref: |thread, object| Handle::local(thread, Some(object)).word();
     // Mirrors never move, so they need no keeping.

@@ -1,9 +1,9 @@
 //! The JNI functions for fields, strings, arrays and buffers. Fields and arrays know their types, so each function is
 //! written once for all of them.
 
-use std::{ptr, slice};
+use std::slice;
 
-use super::convert::{FromC, Text, encode_modified_utf8, function, slot_from_c, slot_to_c};
+use super::convert::{Buffer, FromC, Text, encode_modified_utf8, function, slot_from_c, slot_to_c};
 use super::env::Env;
 use crate::heap::Ref;
 use crate::layout::Scalar;
@@ -30,21 +30,14 @@ pub fn at(index: usize) -> Option<usize> {
         104..=112 | 154..=162 => set_field as *const () as usize,
 
         // NewString, GetStringLength, GetStringChars, GetStringCritical
-        163 => function!(|thread, units: *mut u8, length: i32| {
-            // SAFETY: JNI makes the caller pass that many units.
-            strings::from_utf16(
-                thread,
-                if length > 0 { unsafe { slice::from_raw_parts(units.cast(), length as usize) } } else { &[] },
-            )
-        }),
+        163 => function!(|thread, units: Buffer, length: i32| strings::from_utf16(thread, units.items(length))),
         164 => function!(|_, string: Ref| Ok(strings::utf16(string).len() as i32)),
         165 | 224 => {
-            function!(|thread, string: Ref, is_copy: *mut u8| lend_copy(thread, &strings::utf16(string), is_copy))
+            function!(|thread, string: Ref, is_copy: Buffer| lend_copy(thread, &strings::utf16(string), is_copy))
         }
         // ReleaseStringChars, ReleaseStringUTFChars, ReleaseStringCritical
-        166 | 170 | 225 => function!(|_, _: u64, copy: *mut u8| {
-            // SAFETY: JNI makes the caller pass back what `lend_copy` gave it.
-            unsafe { libc::free(copy.cast()) };
+        166 | 170 | 225 => function!(|_, _: u64, copy: Buffer| {
+            copy.free();
             Ok(())
         }),
         // NewStringUTF, GetStringUTFLength (also AsLong), GetStringUTFChars
@@ -52,16 +45,16 @@ pub fn at(index: usize) -> Option<usize> {
             function!(|thread, text: Option<Text>| text.map(|text| strings::from_utf16(thread, &text.0)).transpose())
         }
         168 | 235 => function!(|_, string: Ref| Ok(encode_modified_utf8(&strings::utf16(string)).len() as u64)),
-        169 => function!(|thread, string: Ref, is_copy: *mut u8| {
+        169 => function!(|thread, string: Ref, is_copy: Buffer| {
             lend_copy(thread, &encode_modified_utf8(&strings::utf16(string)), is_copy)
         }),
         // GetStringRegion, GetStringUTFRegion
-        220 => function!(|thread, string: Ref, start: i32, length: i32, buffer: *mut u8| {
-            substring(thread, string, start, length).map(|units| write_to(buffer, &units))
+        220 => function!(|thread, string: Ref, start: i32, length: i32, buffer: Buffer| {
+            substring(thread, string, start, length).map(|units| buffer.fill(&units))
         }),
-        221 => function!(|thread, string: Ref, start: i32, length: i32, buffer: *mut u8| {
+        221 => function!(|thread, string: Ref, start: i32, length: i32, buffer: Buffer| {
             substring(thread, string, start, length)
-                .map(|units| write_to(buffer, &[encode_modified_utf8(&units), vec![0]].concat()))
+                .map(|units| buffer.fill(&[encode_modified_utf8(&units), vec![0]].concat()))
         }),
 
         // GetArrayLength, NewObjectArray, GetObjectArrayElement, SetObjectArrayElement
@@ -90,28 +83,27 @@ pub fn at(index: usize) -> Option<usize> {
         182 => function!(|thread, length: i32| thread.new_primitive_array(Scalar::Double, length)),
         // Get…ArrayElements and Release…ArrayElements. The loan may outlast the native method, so it is a copy.
         183..=190 => {
-            function!(|thread, array: Ref, is_copy: *mut u8| lend_copy(thread, whole(thread, array)?, is_copy))
+            function!(|thread, array: Ref, is_copy: Buffer| lend_copy(thread, whole(thread, array)?, is_copy))
         }
-        191..=198 => function!(|thread, array: Ref, copy: *mut u8, mode: i32| {
+        191..=198 => function!(|thread, array: Ref, copy: Buffer, mode: i32| {
             if mode != ABORT {
-                read_from(copy, whole(thread, array)?);
+                copy.copy_to(whole(thread, array)?);
             }
             if mode != COMMIT {
-                // SAFETY: JNI makes the caller pass back what `lend_copy` gave it.
-                unsafe { libc::free(copy.cast()) };
+                copy.free();
             }
             Ok(())
         }),
         // Get…ArrayRegion, Set…ArrayRegion
-        199..=206 => function!(|thread, array: Ref, start: i32, length: i32, buffer: *mut u8| {
-            region(thread, array, start, length).map(|bytes| write_to(buffer, bytes))
+        199..=206 => function!(|thread, array: Ref, start: i32, length: i32, buffer: Buffer| {
+            region(thread, array, start, length).map(|bytes| buffer.fill(bytes))
         }),
-        207..=214 => function!(|thread, array: Ref, start: i32, length: i32, buffer: *mut u8| {
-            region(thread, array, start, length).map(|bytes| read_from(buffer, bytes))
+        207..=214 => function!(|thread, array: Ref, start: i32, length: i32, buffer: Buffer| {
+            region(thread, array, start, length).map(|bytes| buffer.copy_to(bytes))
         }),
         // GetPrimitiveArrayCritical and its release. A local reference keeps the array in place between them.
-        222 => function!(|thread, array: Ref, is_copy: *mut u8| {
-            write_to(is_copy, &[false]);
+        222 => function!(|thread, array: Ref, is_copy: Buffer| {
+            is_copy.fill(&[false]);
             Ok(whole(thread, thread.keep(array))?.as_ptr() as u64)
         }),
         223 => function!(|thread, array: Ref| {
@@ -153,29 +145,11 @@ fn is_direct(buffer: &Ref) -> bool {
     buffer.class().ancestry().flat_map(|class| &class.interfaces).any(|class| class.name == "sun/nio/ch/DirectBuffer")
 }
 
-/// Fills a buffer that the caller of a JNI function has passed for this purpose, unless that is null.
-fn write_to<T>(buffer: *mut u8, items: &[T]) {
-    if !buffer.is_null() {
-        // SAFETY: JNI makes the caller pass a buffer with room for them.
-        unsafe { ptr::copy(items.as_ptr().cast(), buffer, size_of_val(items)) };
-    }
-}
-
-fn read_from(buffer: *const u8, bytes: &mut [u8]) {
-    // SAFETY: JNI makes the caller pass a buffer of that many bytes.
-    unsafe { ptr::copy(buffer, bytes.as_mut_ptr(), bytes.len()) };
-}
-
-/// A copy in C's heap, with a zero at the end.
-fn lend_copy<T>(thread: &'static Thread, items: &[T], is_copy: *mut u8) -> Result<u64> {
-    // SAFETY: `calloc` takes any size.
-    let copy = unsafe { libc::calloc(items.len() + 1, size_of::<T>()) }.cast::<u8>();
-    if copy.is_null() {
-        return Err(thread.throw(Fault::OutOfMemory, "no native memory for a JNI copy"));
-    }
-    write_to(copy, items);
-    write_to(is_copy, &[true]);
-    Ok(copy as u64)
+fn lend_copy<T>(thread: &'static Thread, items: &[T], is_copy: Buffer) -> Result<Buffer> {
+    let copy =
+        Buffer::copy_of(items).ok_or_else(|| thread.throw(Fault::OutOfMemory, "no native memory for a JNI copy"))?;
+    is_copy.fill(&[true]);
+    Ok(copy)
 }
 
 fn substring(thread: &'static Thread, string: Ref, start: i32, length: i32) -> Result<Vec<u16>> {

@@ -2,10 +2,9 @@
 //! exceptions and references.
 
 use std::ffi::c_char;
-use std::slice;
 use std::sync::LazyLock;
 
-use super::convert::{FromC, ToC, function};
+use super::convert::{Buffer, FromC, ToC, function};
 use super::env::{Env, Handle, fatal};
 use super::{binding, calls, data, java_vm};
 use crate::heap::Ref;
@@ -48,10 +47,8 @@ fn at(index: usize) -> Option<usize> {
     Some(match index {
         // GetVersion, DefineClass, FindClass
         4 => function!(|_| Ok(java_vm::NEWEST_VERSION)),
-        5 => function!(|thread, name: Option<String>, loader: Option<Ref>, bytes: *mut u8, length: i32| {
-            // SAFETY: JNI makes the caller pass that many bytes.
-            let bytes = unsafe { slice::from_raw_parts(bytes, length.max(0) as usize) };
-            class_loading::define(thread, Loader::of(loader), name, bytes, None)
+        5 => function!(|thread, name: Option<String>, loader: Option<Ref>, bytes: Buffer, length: i32| {
+            class_loading::define(thread, Loader::of(loader), name, bytes.items(length), None)
         }),
         6 => function!(|thread, name: String| {
             let class = callers_loader(thread)?.load(thread, &name)?;
@@ -130,10 +127,10 @@ fn at(index: usize) -> Option<usize> {
         144 => function!(|thread, class: &Class, name: String, of: String| field(thread, class, &name, &of, true)),
 
         // RegisterNatives, UnregisterNatives, MonitorEnter, MonitorExit, GetJavaVM
-        // SAFETY: JNI makes the caller pass a class and that many registrations.
-        215 => bare_function!(|thread, [class, list, count]| status(unsafe {
-            register(thread, class, list, count as i32)
-        })),
+        215 => bare_function!(|thread, [class, list, count]| {
+            // SAFETY: JNI makes the caller pass a class and that many registrations.
+            status(unsafe { register(thread, class, list, count as i32) })
+        }),
         216 => function!(|_, class: &Class| {
             class.methods.iter().for_each(|method| method.set_native(None));
             Ok(())

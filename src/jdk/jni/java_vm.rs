@@ -104,7 +104,12 @@ unsafe fn adopt(thread: &'static Thread, arguments: Option<&AttachArguments>, is
     threads::adopt(thread, thread.non_null(group.or_else(threads::main_group))?, name.as_deref(), is_daemon)
 }
 
-extern "C" fn detach() -> i32 {
+pub fn attach_daemon() -> bool {
+    // SAFETY: there are no arguments to get wrong.
+    unsafe { attach::<true>(0, &mut std::ptr::null(), None) == OK }
+}
+
+pub extern "C" fn detach() -> i32 {
     match Thread::current() {
         Some(thread) if thread.stack.depth() > 0 => return FAILED,
         Some(thread) => {

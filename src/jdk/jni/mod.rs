@@ -1,7 +1,7 @@
 //! The Java Native Interface: calling native methods that are written in C, and the functions by which C calls back.
 //!
-//! C code runs as a blocked thread, so it never holds up a collection, and each function takes the heap back for as long
-//! as it needs it. C sees only boxes: a flat field, element or argument is converted on the way.
+//! C code runs as a blocked thread, so it never holds up a collection, and each function takes the heap back while it
+//! needs it. C sees only boxes: a flat field, element or argument is converted on the way.
 
 mod binding;
 mod calls;
@@ -12,5 +12,5 @@ mod functions;
 mod java_vm;
 
 pub use binding::{CLibrary, bind};
-pub use env::Env;
-pub use java_vm::is_supported_version;
+pub use env::{Env, fatal};
+pub use java_vm::{attach_daemon, detach, is_supported_version};

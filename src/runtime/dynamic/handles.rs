@@ -126,7 +126,7 @@ pub fn link_polymorphic(
 ) -> Result<CallLink> {
     let link = |callee| CallLink { callee, checks_receiver: !method.is_static(), initializes: None };
     let descriptor = caller.member_at(thread, site.method)?.descriptor;
-    let (callee, appendix) = match method.primitive_callee() {
+    let (callee, appendix) = match method.primitive_callee(descriptor) {
         Some(callee) if site.marks.is_empty() => return Ok(link(callee)),
         Some(callee) => (callee, None),
         None => {
@@ -140,20 +140,21 @@ pub fn link_polymorphic(
 
 impl Method {
     /// The signature-polymorphic methods that the VM runs itself, and of which the library builds the others.
-    fn primitive_callee(&self) -> Option<Callee> {
+    fn primitive_callee(&self, descriptor: &str) -> Option<Callee> {
         Some(match self.name {
             "invokeBasic" => Callee::Handle,
             "linkToStatic" => Callee::Member(MemberKind::Static),
             "linkToSpecial" => Callee::Member(MemberKind::Special),
             "linkToVirtual" => Callee::Member(MemberKind::Virtual),
             "linkToInterface" => Callee::Member(MemberKind::Interface),
+            "linkToNative" => Callee::Direct(self.native_with_descriptor(descriptor)),
             _ => return None,
         })
     }
 
     /// What a `MemberName` runs that names this signature-polymorphic method with this descriptor.
     pub fn with_descriptor(&self, descriptor: &str) -> Option<&'static Method> {
-        let callee = self.primitive_callee()?;
+        let callee = self.primitive_callee(descriptor)?;
         Some(self.polymorphic_forwarder(self.class(), descriptor, FlatMarks::default(), callee, None))
     }
 

@@ -1,0 +1,38 @@
+//! When the VM itself or a native library crashes: says what Java code was running, and ends the process.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{panic, process};
+
+use super::traces;
+use crate::platform::signals;
+use crate::runtime::{Thread, vm};
+
+const SHOWN_FRAMES: usize = 40;
+
+pub fn report_crashes() {
+    signals::on_fault(|name, address| {
+        eprintln!("\nbyval crashed: SIG{name} at instruction {address:#x}");
+        let compiler = Thread::current().and_then(|_| vm().compiler());
+        if let Some(method) = compiler.and_then(|compiler| compiler.method_at(address)) {
+            eprintln!("\tin the compiled code of {method}");
+        }
+        print_java_stack();
+    });
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        usual(panic);
+        // A thread that just died would leave the others waiting for it. The JIT's own thread is not one of these.
+        if Thread::current().is_some() || std::thread::current().name() == Some("main") {
+            eprintln!("byval crashed");
+            print_java_stack();
+            process::abort();
+        }
+    }));
+}
+
+fn print_java_stack() {
+    static IS_PRINTING: AtomicBool = AtomicBool::new(false);
+    if let Some(thread) = Thread::current().filter(|_| !IS_PRINTING.swap(true, Ordering::Relaxed)) {
+        traces::visible(thread, |_| false).iter().take(SHOWN_FRAMES).for_each(|location| eprintln!("\tat {location}"));
+    }
+}
