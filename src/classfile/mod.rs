@@ -14,6 +14,8 @@ mod names;
 mod opcode;
 mod pool;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod values;
 mod writer;
 

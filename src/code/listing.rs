@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Condition, Instr, OnNull, Pc, Reg, RegisterCode};
+use crate::layout::Kind;
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -45,7 +46,6 @@ fn lowercase(name: impl fmt::Debug) -> String {
 impl RegisterCode {
     /// One instruction, without its position.
     pub fn describe(&self, pc: Pc) -> String {
-        use crate::layout::Kind;
         let operands = self.operands(pc);
         let [a, b, c] = operands.reads.each_ref().map(run);
         let field = |site: u16| self.fields[usize::from(site)].field;

@@ -60,6 +60,12 @@ impl<'a> Type<'a> {
         if matches!(self, Type::Long | Type::Double) { 2 } else { 1 }
     }
 
+    /// Becomes `joined`, and says whether that is a change.
+    #[inline]
+    pub fn widen(&mut self, joined: Option<Self>) -> bool {
+        joined.map(|joined| *self = joined).is_some()
+    }
+
     /// Whether this is a flat value of the declared class.
     pub fn is_flat(self, declared: FieldType) -> bool {
         matches!((self, declared), (Type::Flat(value), FieldType::Object(name)) if value == name)

@@ -24,8 +24,7 @@ use super::error::{Result, ensure, reject};
 use crate::classfile::{Bytecode, Handler, Opcode, Operand};
 use subroutine::{Context, Subroutines};
 
-/// Bounds the time and memory that one method may cost. Both are counted in entries of frames, and are about a hundred
-/// times what the largest methods of real programs need.
+/// Bounds the time and memory that one method may cost, both counted in entries of frames.
 #[derive(Default)]
 pub(super) struct Budget {
     work: usize,
@@ -65,13 +64,12 @@ impl<'h> Coverage<'h> {
         self.informed.fill(false);
     }
 
-    /// The handlers around `pc` that have yet to be shown the locals.
-    pub fn uninformed(&mut self, pc: u32) -> SmallVec<[&'h Handler; 2]> {
-        let rows = self.handlers.iter().zip(&mut self.informed);
-        rows.filter_map(|(handler, informed)| {
-            (handler.covers(pc) && !std::mem::replace(informed, true)).then_some(handler)
-        })
-        .collect()
+    /// The next handler around `pc` that has yet to be shown the locals. `row` is how far the search has come.
+    #[inline]
+    pub fn next_uninformed(&mut self, pc: u32, row: &mut usize) -> Option<&'h Handler> {
+        *row = (*row..self.handlers.len()).find(|&row| self.handlers[row].covers(pc) && !self.informed[row])?;
+        self.informed[*row] = true;
+        Some(&self.handlers[*row])
     }
 }
 
@@ -291,7 +289,8 @@ impl<'a, 'h> Flow<'a, 'h> {
     }
 
     fn reach_handlers(&mut self, awaits_super: bool) -> Result<()> {
-        for handler in self.coverage.uninformed(self.pc) {
+        let mut row = 0;
+        while let Some(handler) = self.coverage.next_uninformed(self.pc, &mut row) {
             let pc = handler.target.into();
             let block = self.block_in(self.subroutines.owner(self.context, pc), pc)?;
             self.merge(block, Some(self.rules.caught(handler)?), awaits_super)?;
@@ -320,12 +319,12 @@ impl<'a, 'h> Flow<'a, 'h> {
         let tolerates_conflict = matches!(self.rules.subtyping, Subtyping::Kinds);
         for (old, &new) in old.stack.iter_mut().zip(stack) {
             let joined = self.rules.subtyping.join(*old, new)?;
-            ensure!(joined != Type::Top || tolerates_conflict, "Paths meet with {old} and {new} on the stack");
-            *is_stale |= std::mem::replace(old, joined) != joined;
+            ensure!(joined != Some(Type::Top) || tolerates_conflict, "Paths meet with {old} and {new} on the stack");
+            *is_stale |= old.widen(joined);
         }
         for (index, old) in old.locals.iter_mut().enumerate() {
             let joined = self.rules.subtyping.join(*old, new.local(index))?;
-            *is_stale |= std::mem::replace(old, joined) != joined;
+            *is_stale |= old.widen(joined);
         }
         *is_stale |=
             (awaits_super && !old.awaits_super) || new.unassigned.iter().any(|field| !old.unassigned.contains(field));

@@ -46,18 +46,21 @@ impl<'a> Subtyping<'a, '_> {
         })
     }
 
-    /// The type of a variable that holds `old` on one path and `new` on another.
-    pub fn join(&mut self, old: Type<'a>, new: Type<'a>) -> Result<Type<'a>> {
-        Ok(match (old, new, self) {
-            (Type::Null | Type::Reference(_), Type::Null | Type::Reference(_), Subtyping::Kinds) => old,
-            _ if old == new => old,
-            (Type::Null, known @ Type::Reference(_), _) | (known @ Type::Reference(_), Type::Null, _) => known,
+    /// The type of a variable that holds `old` on one path and `new` on another, unless that is still `old`.
+    #[inline]
+    pub fn join(&mut self, old: Type<'a>, new: Type<'a>) -> Result<Option<Type<'a>>> {
+        let joined = match (old, new, self) {
+            (Type::Null | Type::Reference(_), Type::Null | Type::Reference(_), Subtyping::Kinds)
+            | (Type::Reference(_), Type::Null, _) => return Ok(None),
+            _ if old == new => return Ok(None),
+            (Type::Null, Type::Reference(_), _) => new,
             (Type::Reference(a), Type::Reference(b), Subtyping::Checked(classes)) => {
                 Type::Reference(common(*classes, a, b)?)
             }
             (Type::Reference(_), Type::Reference(_), _) => Type::Reference(OBJECT),
             _ => Type::Top,
-        })
+        };
+        Ok((joined != old).then_some(joined))
     }
 }
 

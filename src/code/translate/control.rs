@@ -10,7 +10,7 @@ use crate::classfile::{AccessFlags, Switch};
 use crate::code::error::{Result, ensure};
 use crate::code::flow::{Block, Flow};
 use crate::code::{BinaryOp, Condition, Handler, Instr, Pc, RegisterCode, SwitchTable};
-use crate::layout::{Form, Kind};
+use crate::layout::{Form, Kind, ValueLayout};
 
 /// What the current pass knows about a block.
 #[derive(Clone, Copy, Default)]
@@ -39,7 +39,7 @@ impl Translator<'_> {
     }
 
     /// The value that the method builds, if it is a constructor.
-    pub(super) fn built_value(&self) -> Option<&'static crate::layout::ValueLayout> {
+    pub(super) fn built_value(&self) -> Option<&'static ValueLayout> {
         self.signature.result.and_then(Form::value).filter(|_| self.flow.rules.builds_value())
     }
 

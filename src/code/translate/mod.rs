@@ -8,13 +8,15 @@ mod control;
 mod objects;
 mod operands;
 mod slots;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 
 use super::error::{Result, ensure, reject};
 use super::flow::{Action, Block, Flow, Rules, Subtyping, Type};
 use super::{BinaryOp, Instr, RegisterCode, Resolver, UnaryOp, VerifyError};
-use crate::classfile::{AccessFlags, ClassFile, FlatMarks, MethodInfo};
+use crate::classfile::{AccessFlags, CONSTRUCTOR, ClassFile, FlatMarks, MethodInfo};
 use crate::layout::{Form, Kind, Scalar, Signature, ValueLayout};
 use control::Label;
 use objects::Allocations;
@@ -78,7 +80,7 @@ impl<'t> Translator<'t> {
         let values = signature.parameters.iter().chain(&signature.result).filter_map(|form| form.value());
         let layouts: SmallVec<_> = values.map(|value| (value.name, value)).collect();
         let subtyping = if class.knows_values || !layouts.is_empty() { Subtyping::Names } else { Subtyping::Kinds };
-        let builds_value = class.value.is_some() && method.name == crate::classfile::CONSTRUCTOR;
+        let builds_value = class.value.is_some() && method.name == CONSTRUCTOR;
         let marks = marks_of(signature, !method.is_static() && !builds_value);
         let (rules, initial) = Rules::new(class, method, marks, subtyping)?;
 

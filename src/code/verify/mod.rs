@@ -24,7 +24,9 @@ pub fn verify<'a>(class: &ClassFile<'a>, classes: &mut dyn Hierarchy<'a>) -> std
         })
     };
     match each_method(if class.major < STACK_MAPS { infer_types } else { check_types }) {
-        Err(VerifyError::Rejected(_)) if class.major == STACK_MAPS => each_method(infer_types)?,
+        Err(VerifyError::Rejected(_) | VerifyError::Malformed(_)) if class.major == STACK_MAPS => {
+            each_method(infer_types)?
+        }
         verdict => verdict?,
     }
     if class.knows_values { each_method(follow_values) } else { Ok(()) }
@@ -164,7 +166,8 @@ impl<'a> TypeChecker<'a, '_, '_> {
 
     fn check_handlers(&mut self, pc: u32, awaits_super: bool) -> Result<()> {
         self.budget.work(self.rules.code.handlers.len() / 8)?;
-        for handler in self.coverage.uninformed(pc) {
+        let mut row = 0;
+        while let Some(handler) = self.coverage.next_uninformed(pc, &mut row) {
             self.check_edge(handler.target.into(), Some(self.rules.caught(handler)?), awaits_super)?;
         }
         Ok(())

@@ -1,0 +1,66 @@
+/** Many kinds of instruction in few bytes, for the mutation test. It uses no invokedynamic, so that it can pass as old. */
+class Specimen {
+    static _ByValue class Pair {
+        byte small;
+        long large;
+
+        Pair(int small, long large) {
+            this.small = (byte) small;
+            this.large = small > 0 ? large : this.small;
+        }
+
+        Pair() {
+            this(1, 2);
+            swapped();
+        }
+
+        Pair swapped() {
+            return new Pair((int) large, small);
+        }
+    }
+
+    static _ByValue class Nest {
+        Pair pair;
+        Object tag;
+
+        Nest(Pair pair, Object tag) {
+            try {
+                this.tag = tag.toString();
+            } finally {
+                this.pair = pair;
+            }
+        }
+    }
+
+    static Pair shared;
+    Nest held;
+    long count;
+
+    synchronized boolean walk(Pair[] pairs, Object[] view, double limit) {
+        Pair best = new Pair();
+        for (int i = 0; i < pairs.length && count++ < limit; i++) {
+            best = pairs[i].large > best.large ? pairs[i] : best.swapped();
+            view[i] = pairs[i] = best;
+        }
+        held = new Nest(shared = best, view);
+        return view[0] instanceof Pair pair && pair == held.pair;
+    }
+
+    static Nest choose(int key, Nest nest, long[][] table) {
+        try {
+            switch (key) {
+                case 1, 2, 3 -> table[key][0] += nest.pair.small;
+                default -> table = new long[key][2];
+            }
+            synchronized (table) {
+                return switch (key) {
+                    case -100 -> new Nest(new Pair(key, table[0][1]--), nest);
+                    case 100 -> (Nest) nest.tag;
+                    default -> throw new IllegalStateException();
+                };
+            }
+        } catch (ClassCastException e) {
+            return new Nest[] {nest}[0];
+        }
+    }
+}
