@@ -63,6 +63,7 @@ impl<'a> ClassFile<'a> {
 
     /// What holds for the attributes of any place.
     fn check_attributes(&self, attributes: &Attributes<'a>) -> Checked {
+        let mut seen = FxHashSet::default();
         for (name, body) in attributes.iter() {
             let name = self.pool.utf8(name)?;
             require!(
@@ -71,7 +72,7 @@ impl<'a> ClassFile<'a> {
             );
             let is_single = name.starts_with("byval.")
                 || OPAQUE_ATTRIBUTES.iter().any(|&(since, opaque)| opaque == name && self.major >= since);
-            require!(!is_single || attributes.all(&self.pool, name).count() == 1, "Multiple {name} attributes");
+            require!(!is_single || seen.insert(name), "Multiple {name} attributes");
         }
         self.single(attributes, 49, "Signature", read::text).map(drop)
     }
