@@ -208,6 +208,8 @@ impl Packer<'_> {
         let (first, reversed) = (&graph[lanes[0]], lanes.iter().rev().copied().collect::<Lanes>());
         if lanes.iter().enumerate().any(|(at, lane)| lanes[..at].contains(lane)) {
             return None;
+        } else if self.is_one_load(lanes) {
+            return Some(Recipe::Load);
         } else if lanes.len() == 2 && (self.plan.contains_key(&reversed) || self.is_one_load(&reversed)) {
             return Some(Recipe::Swap(reversed));
         } else if lanes.iter().all(|&lane| self.is_carried(lane)) {
@@ -220,7 +222,6 @@ impl Packer<'_> {
         let is_alike = lanes.iter().all(|&lane| graph[lane].op == first.op);
         match (first.op, graph[lanes[1]].op) {
             (Op::Store(_), _) => Some(Recipe::Apply(first.op, vec![operand(first.args.len() - 1)])),
-            (Op::Load(_), _) => self.is_one_load(lanes).then_some(Recipe::Load),
             (Op::Unary(UnaryOp::Neg | UnaryOp::Abs | UnaryOp::Sqrt), _) if is_alike => {
                 Some(Recipe::Apply(first.op, vec![operand(0)]))
             }
