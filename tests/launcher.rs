@@ -117,6 +117,12 @@ fn reflection_reads_a_field_first_thing() {
 }
 
 #[test]
+fn a_class_is_described_first_thing() {
+    let project = Project::compiled("void main() { IO.println(ClassDesc.ofDescriptor(\"V\").displayName()); }");
+    project.prints("-cp classes Main", "void");
+}
+
+#[test]
 fn the_boot_class_path_and_modules_take_additions() {
     let project = Project::new(&[
         ("Main.java", "class Main { static void main() { IO.println(Main.class.getClassLoader()); } }"),

@@ -69,7 +69,8 @@ enum Error {
 
 pub fn main() -> ExitCode {
     let Err(error) = dispatch(&std::env::args_os().collect::<Vec<_>>()) else { return ExitCode::SUCCESS };
-    if !matches!(error, Error::Frontend(frontend::Error::Rejected | frontend::Error::Usage)) {
+    let is_unheard = matches!(&error, Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe);
+    if !is_unheard && !matches!(error, Error::Frontend(frontend::Error::Rejected | frontend::Error::Usage)) {
         eprintln!("error: {error}");
     }
     let is_usage = matches!(error, Error::Usage(_) | Error::Frontend(frontend::Error::Usage));

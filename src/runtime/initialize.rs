@@ -77,6 +77,10 @@ impl Class {
     #[cold]
     fn claim_and_initialize(&'static self, thread: &'static Thread) -> Result<()> {
         self.link(thread)?;
+        // These two initialize each other, which works only in this order. On HotSpot the first lambda sees to that.
+        if self.name == "jdk/internal/constant/PrimitiveClassDescImpl" {
+            thread.initialized_class("java/lang/constant/ConstantDescs")?;
+        }
         let mine = RUNNING + thread.id();
         while let Err(state) = self.state.compare_exchange(LINKED, mine, Ordering::AcqRel, Ordering::Acquire) {
             match state {
