@@ -9,6 +9,14 @@ use cranelift_entity::SecondaryMap;
 use super::memory::Writes;
 use crate::jit::ir::{Block, Cfg, Effect, Graph, Loop, Op};
 
+/// The invariant conditions that have stayed in the loop, on the ways to some point.
+#[derive(Clone, Copy, PartialEq)]
+enum Check {
+    /// Only the branch that ends this block.
+    Branch(Block),
+    Other,
+}
+
 pub(super) fn run(graph: &mut Graph) {
     let cfg = Cfg::of(graph);
     cfg.loops(graph).iter().for_each(|each| hoist(graph, &cfg, each));
@@ -17,16 +25,24 @@ pub(super) fn run(graph: &mut Graph) {
 fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) {
     let (writes, state) = (Writes::of(graph, from), from.state_for_bets(graph));
     let mut is_inside = from.definitions(graph);
-    let mut has_passed_check: SecondaryMap<Block, bool> = SecondaryMap::new();
+    let mut checks: SecondaryMap<Block, Option<Check>> = SecondaryMap::new();
     for &block in &from.blocks {
-        let mut is_blocked = cfg.dominator(block).filter(|_| block != from.header).is_some_and(|above| {
-            let is_decided_there = graph[block].predecessors.len() == 1;
-            has_passed_check[above] || is_decided_there && graph[above].exit.args().iter().any(|&arg| !is_inside[arg])
+        let mut check = cfg.dominator(block).filter(|_| block != from.header).and_then(|above| {
+            let ways = &graph[block].predecessors;
+            let is_decided_there = ways.len() == 1 && graph[above].exit.args().iter().any(|&arg| !is_inside[arg]);
+            // What holds where ways meet has been checked on each of them. The sides of one branch show nothing.
+            let is_checked_on_each = ways.iter().all(|&way| checks[way].is_some())
+                && ways.iter().any(|&way| checks[way] != Some(Check::Branch(above)));
+            match checks[above] {
+                None if is_decided_there => Some(Check::Branch(above)),
+                None if !is_checked_on_each => None,
+                _ => Some(Check::Other),
+            }
         });
         let (is_cold, always_runs) =
             (graph[block].is_cold && !graph[from.header].is_cold, cfg.dominates(block, from.latch));
         for node in std::mem::take(&mut graph[block].nodes) {
-            let op = graph[node].op;
+            let (op, is_blocked) = (graph[node].op, check.is_some());
             let is_invariant = graph[node].args.iter().all(|&arg| !is_inside[arg]);
             let is_guard = matches!(op, Op::Guard { .. });
             let may_move = match (op, op.effect()) {
@@ -41,10 +57,12 @@ fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) {
                 is_inside[node] = false;
             } else {
                 // What stays although it is invariant would hide the conditions that are built on it.
-                is_blocked |= is_invariant && (is_guard || op.effect().is_repeatable());
+                if is_invariant && (is_guard || op.effect().is_repeatable()) {
+                    check = Some(Check::Other);
+                }
                 graph[block].nodes.push(node);
             }
         }
-        has_passed_check[block] = is_blocked;
+        checks[block] = check;
     }
 }

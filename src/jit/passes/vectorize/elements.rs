@@ -1,5 +1,7 @@
 //! Loads and stores of several elements, and the leaves inside them.
 
+use std::collections::BTreeMap;
+
 use super::{Vectorizer, index_at};
 use crate::code::{BinaryOp, UnaryOp};
 use crate::jit::ir::{Access, Area, Op, Value};
@@ -74,7 +76,9 @@ impl Vectorizer<'_> {
                 let elements = self.load_elements(group[0].1);
                 self.elements.extend(group.iter().map(|&(load, _)| (load, elements)));
             } else {
-                let stored: Vec<_> = group.iter().map(|&(store, part)| (part, self.graph[store].args[2])).collect();
+                // Of two stores to one leaf, the later wins.
+                let by_leaf = group.iter().map(|&(store, part)| (part.shift, (part, self.graph[store].args[2])));
+                let stored: Vec<_> = BTreeMap::from_iter(by_leaf).into_values().collect();
                 let (elements, address) = (self.assemble(&stored), self.address(group[0].1));
                 self.body().append(Op::Store(group[0].1.whole()), Kind::Int, &[address[0], address[1], elements]);
             }
