@@ -1,10 +1,12 @@
-//! The compiler beyond single files: separate compilation, source programs as people save them, and the cache.
+//! The compiler beyond single files: separate compilation, build tools, source programs as people save them, and the
+//! cache.
 
 #[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -149,14 +151,69 @@ fn annotations_are_written_only_for_source_that_uses_them() {
 }
 
 #[test]
+fn a_folder_stands_for_its_sources() {
+    let project =
+        Project::new(&[("src/lib/Library.java", LIBRARY), ("src/Main.java", CLIENT), ("src/.old/Main.java", "stale")]);
+    project.write("classes/Stray.java", "stale");
+    project.prints("compile -J-Xmx256m -d classes -cp classes --release=21 src", "");
+    project.prints("-cp classes Main", CLIENT_OUTPUT);
+}
+
+#[test]
+fn plain_javac_needs_the_plugin_and_says_so() {
+    let source = "@byval.ByValue record Main(int n) { static void main() { IO.println(new Main(1) == new Main(1)); } }";
+    let project = Project::new(&[("Main.java", source)]);
+    project.prints("jar lib/byval.jar", "");
+    let access = run(&mut project.command("jar --javac-options")).stdout;
+    project.jdk_tool("javac", &format!("{access} -Xlint:all -Werror -cp lib/byval.jar -d flat Main.java"));
+    project.prints("-cp flat Main", "true");
+    expect_output(run(&mut project.jdk_command("java", "-cp flat Main")), "true");
+
+    let closed = run(&mut project.jdk_command("javac", "-cp lib/byval.jar -d closed Main.java"));
+    assert!(closed.status == Some(1) && closed.stderr.contains("byval jar --javac-options"), "{closed:?}");
+    project.jdk_tool("jar", "xf lib/byval.jar byval/ByValue.class");
+    project.jdk_tool("javac", "-d unmarked Main.java");
+    project.fails("-cp unmarked Main", 1, "marked @ByValue but was compiled without byval's javac plugin");
+    project.prints("jar --jvm-options", include_str!("../samples/maven/.mvn/jvm.config").trim_end());
+}
+
+#[test]
+fn modules_and_annotation_processors_may_use_values() {
+    let generator = r#"import module java.compiler;
+        @SupportedAnnotationTypes("*")
+        public class Generator extends AbstractProcessor {
+            boolean done;
+            public SourceVersion getSupportedSourceVersion() { return SourceVersion.latest(); }
+            public boolean process(java.util.Set<? extends TypeElement> annotations, RoundEnvironment round) {
+                if (done) return false;
+                try (var out = processingEnv.getFiler().createSourceFile("app.Made").openWriter()) {
+                    out.write("package app; _ByValue record Made(Main main) {}");
+                } catch (java.io.IOException e) { throw new Error(e); }
+                return done = true;
+            }
+        }"#;
+    let main = "package app; @byval.ByValue class Main {
+        int n; Main(int n) { this.n = n; }
+        static void main() { Made[] made = new Made[1]; IO.println(made[0] + \" \" + (made[0].main() == new Main(0))); }
+    }";
+    let project = Project::new(&[
+        ("Generator.java", generator),
+        ("src/module-info.java", "module app { requires static byval; }"),
+        ("src/app/Main.java", main),
+    ]);
+    project.prints("jar byval.jar", "");
+    project.prints("compile -d tools Generator.java", "");
+    project.prints("compile -p byval.jar --processor-path tools -processor Generator -d mods/app src", "");
+    project.prints("-p mods -m app/app.Main", "Made[main=Main[n=0]] true");
+}
+
+#[test]
 fn errors_have_a_caret_and_say_what_to_write() {
     let project = Project::new(&[("Jep.java", "class Jep {\n\tpublic value class P {}\n}")]);
     let message = "Jep.java:2: error: `value` is the modifier of JEP 401, whose rules differ; write `_ByValue` instead";
     project.fails("run Jep.java", 1, &format!("{message}\n\tpublic value class P {{}}\n\t       ^"));
     project.write("Null.java", "_ByValue record P() { static P p = null; }");
     project.fails("run Null.java", 1, &format!("static P p = null; }}\n{}^", " ".repeat(35)));
-    project.write("Latin.java", b"void main() { IO.println(\"caf\xe9\"); }");
-    project.fails("run Latin.java", 1, "-encoding");
     project.write("Idle.java", "class Idle {}");
     project.fails("run Idle.java", 1, "no class to run");
 }
@@ -176,6 +233,68 @@ fn source_programs_run_as_people_save_them() {
         run(project.command("run -Dstdout.encoding=UTF-8").arg("a b/é/App.java").env("LC_ALL", "C.UTF-8")),
         "Ü[n=2]",
     );
+}
+
+#[test]
+fn lines_are_counted_however_a_file_is_saved() {
+    let clean = "// _ByValue class\n\t\\u005FByValue record P(int x) {}\nvoid main() {\n\tthrow new Error(\"_ByValue \" + new P(1)); }";
+    let project = Project::new(&[]);
+    for (start, line_end, line) in
+        [("", "\n", 4), ("\u{feff}", "\r\n", 4), ("", "\r", 4), ("#!/bin/byval\n", "\r\n", 5)]
+    {
+        project.write("Saved.java", format!("{start}{clean}").replace('\n', line_end));
+        project.fails("run Saved.java", 1, &format!("_ByValue P[x=1]\n\tat Saved.main(Saved.java:{line})"));
+    }
+}
+
+#[test]
+fn another_encoding_must_be_named() {
+    let text = "void main() { IO.println((int) 'é'); }";
+    let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let project = Project::new(&[]);
+    for (bytes, encoding) in [(latin, "ISO-8859-1"), (wide, "UTF-16LE")] {
+        project.write("Main.java", bytes);
+        project.fails("run Main.java", 1, "name its encoding with `-encoding`");
+        project.prints(&format!("run -encoding {encoding} Main.java"), "233");
+    }
+}
+
+#[test]
+fn a_script_may_have_any_name() {
+    let project = Project::new(&[]);
+    for (name, options, class) in [("my-script", "", "my_script"), ("2.jsh", "--source 25 -ea", "Main_2_jsh")] {
+        project.write(name, "#!/usr/bin/env byval\nvoid main(String[] words) { throw new Error(words[0]); }");
+        // As the kernel would start it.
+        let outcome = run(project.command("").args([options, name, "word"].iter().filter(|word| !word.is_empty())));
+        assert!(outcome.stderr.contains(&format!("Error: word\n\tat {class}.main({name}:2)")), "{outcome:?}");
+    }
+}
+
+#[test]
+fn siblings_that_are_only_named_are_compiled_when_asked_for() {
+    let main = r#"package p;
+        interface Shape { int sides(); }
+        class Main {
+            static void main(String[] names) throws Exception {
+                if (names.length > 0) Class.forName(names[0]);
+                IO.println(((Shape) Class.forName("p.Late$Square").getDeclaredConstructor().newInstance()).sides());
+                IO.println(java.util.ServiceLoader.load(Runnable.class).findFirst().get());
+            }
+        }"#;
+    let late = "package p; class Late { static class Square implements Shape { public int sides() { return new Count().n; } } }";
+    let project = Project::new(&[
+        ("src/p/Main.java", main),
+        ("src/p/Broken.java", "package p; class Broken { int n = null; }"),
+        ("src/q/Job.java", "package q; public _ByValue record Job() implements Runnable { public void run() {} }"),
+        ("src/META-INF/services/java.lang.Runnable", "q.Job"),
+    ]);
+    for sides in [4, 5] {
+        project.write("src/p/Late.java", format!("{late} _ByValue class Count {{ int n = {sides}; }}"));
+        project.prints("run src/p/Main.java", &format!("{sides}\nJob[]"));
+    }
+    project.fails("run src/p/Main.java p.Broken", 1, "Broken.java:1: error:");
+    project.fails("run src/p/Main.java p.Absent", 1, "ClassNotFoundException: p.Absent");
 }
 
 #[test]
@@ -206,6 +325,54 @@ fn the_cache_follows_the_class_path() {
 }
 
 #[test]
+fn the_cache_follows_the_module_path() {
+    let project = Project::new(&[
+        ("app/Main.java", &format!("import lib.Text;\n{TELLING}")),
+        ("lib/module-info.java", "module lib { exports lib; }"),
+    ]);
+    for text in ["one", "two"] {
+        project
+            .write("lib/lib/Text.java", format!("package lib; public interface Text {{ String TEXT = \"{text}\"; }}"));
+        project.prints("compile -d mods/lib lib", "");
+        classes_of_run(&project, "run -p mods --add-modules lib app/Main.java", &format!("{text} java.util.Stack"));
+    }
+}
+
+#[test]
+fn classes_that_could_not_be_written_are_not_kept() {
+    let source = format!("void main() {{ IO.println(\"{}\".length()); }}", "x".repeat(9000));
+    let project = Project::new(&[("Main.java", &source)]);
+    assert_eq!(run(&mut project.command("jar")).status, Some(0));
+    // A limit on the size of files stands for a full disk.
+    let outcome = run(&mut project.shell("trap '' XFSZ; ulimit -f 4; byval Main.java"));
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("File too large"), "{outcome:?}");
+    project.prints("run Main.java", "9000");
+}
+
+#[test]
+fn a_closed_pipe_is_no_crash() {
+    let project = Project::new(&[("Main.java", "void main() { IO.println(7); }"), ("Wrong.java", "wrong")]);
+    for (line, status) in [("run Wrong.java", 1), ("Absent.java", 2), ("completions zsh", 1), ("run Main.java", 0)] {
+        let (_, pipe) = io::pipe().unwrap();
+        let outcome = project.command(line).stdout(pipe.try_clone().unwrap()).stderr(pipe).status().unwrap();
+        assert_eq!(outcome.code(), Some(status), "{line}");
+    }
+    project.prints("run Main.java", "7");
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_gives_way_to_a_private_one() {
+    let project = Project::new(&[]);
+    fs::create_dir_all(project.path("cache/byval")).unwrap();
+    fs::set_permissions(project.path("cache/byval"), Permissions::from_mode(0o500)).unwrap();
+    let mut command = project.command("jdk --stand-in");
+    let outcome = run(command.env("XDG_CACHE_HOME", project.path("cache")).env("TMPDIR", project.path("tmp")));
+    let cache = Path::new(outcome.stdout.trim_end()).parent().unwrap_or_else(|| panic!("{outcome:?}"));
+    assert!(cache.starts_with(project.path("tmp")), "{outcome:?}");
+    assert_eq!(fs::metadata(cache).unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
 fn a_damaged_entry_is_compiled_again() {
     let project = Project::new(&[("Main.java", TELLING), ("Text.java", &text_class("one"))]);
     let mut classes = classes_of_run(&project, "run Main.java", "one java.util.Stack");
@@ -225,24 +392,27 @@ fn a_new_cache_survives_a_kill_a_crowd_and_damage() {
         command.env("XDG_CACHE_HOME", project.path("cache"));
         command
     };
-    let plugin = || {
+    let started = |kind: &str| {
         let entries = fs::read_dir(&cache).into_iter().flatten().map(|entry| entry.unwrap().path());
-        entries.into_iter().find(|path| path.file_name().unwrap().to_string_lossy().starts_with("plugin-"))
+        let mut entries = entries.filter(|path| path.file_name().unwrap().to_string_lossy().starts_with(kind));
+        entries.find(|path| fs::read_dir(path).unwrap().next().is_some())
     };
 
-    let mut killed = command("run Main.java").stdout(Stdio::null()).spawn().unwrap();
-    while plugin().is_none() && killed.try_wait().unwrap().is_none() {
-        thread::yield_now();
-    }
-    killed.kill().unwrap();
-    killed.wait().unwrap();
-    thread::scope(|scope| {
-        for _ in 0..3 {
-            scope.spawn(|| expect_output(run(&mut command("run Main.java")), "7"));
+    for (kind, line, output) in [("plugin-", "compile -d classes Main.java", ""), ("program-", "run Main.java", "7")] {
+        let mut killed = command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while started(kind).is_none() && killed.try_wait().unwrap().is_none() {
+            thread::yield_now();
         }
-    });
+        killed.kill().unwrap();
+        killed.wait().unwrap();
+        thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| expect_output(run(&mut command(line)), output));
+            }
+        });
+    }
     assert_eq!(fs::metadata(&cache).unwrap().permissions().mode() & 0o777, 0o700);
 
-    fs::write(plugin().unwrap().join("byval-plugin.jar"), "damaged").unwrap();
+    fs::write(started("plugin-").unwrap().join("byval-plugin.jar"), "damaged").unwrap();
     expect_output(run(&mut command("compile -d classes Main.java")), "");
 }

@@ -22,6 +22,9 @@ fn wrong_usage_exits_with_2() {
     project.fails("-javaagent:a.jar Main", 2, "agents are not supported");
     project.fails("@absent Main", 2, "absent");
     project.fails("compile", 2, "Usage");
+    for command in ["run", "compile", "layout"] {
+        project.fails(&format!("{command} Absent.java"), 2, "error: file not found: Absent.java");
+    }
 }
 
 #[test]
@@ -30,7 +33,6 @@ fn bad_input_gets_one_message_and_exits_with_1() {
     let cut = project.0.path().join("classes/Cut.class");
     fs::write(&cut, &fs::read(&cut).unwrap()[..50]).unwrap();
     fs::write(project.0.path().join("Wrong.java"), "class Wrong {\n int x = \"\"; }").unwrap();
-    project.fails("run Absent.java", 1, "Absent.java");
     project.fails("run Wrong.java", 1, "Wrong.java:2: error:");
     project.fails("-cp classes Absent", 1, "Could not find or load main class Absent");
     project.fails("-cp classes Main", 1, "Main method not found in class Main");

@@ -113,6 +113,10 @@ impl<'a> Attributes<'a> {
 
     /// Whether an annotation that is visible at run time has the type with this descriptor.
     pub fn has_annotation(&self, pool: &Pool, descriptor: &str) -> bool {
+        self.lists_annotation(pool, "RuntimeVisibleAnnotations", descriptor)
+    }
+
+    pub(super) fn lists_annotation(&self, pool: &Pool, attribute: &str, descriptor: &str) -> bool {
         let search = |mut reader: Reader| -> Result<bool, FormatError> {
             for _ in 0..reader.u16()? {
                 if pool.utf8_bytes(reader.u16()?)? == descriptor.as_bytes() {
@@ -122,7 +126,7 @@ impl<'a> Attributes<'a> {
             }
             Ok(false)
         };
-        self.find(pool, "RuntimeVisibleAnnotations").is_some_and(|body| search(Reader::new(body)).unwrap_or(false))
+        self.find(pool, attribute).is_some_and(|body| search(Reader::new(body)).unwrap_or(false))
     }
 }
 

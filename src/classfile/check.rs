@@ -39,6 +39,7 @@ impl<'a> ClassFile<'a> {
         let bootstrap_methods = self.check_bootstrap_methods()?;
         self.pool.indices().try_for_each(|index| self.check_constant(index, bootstrap_methods))?;
         self.check_header()?;
+        self.check_value_annotation()?;
         self.fields.iter().try_for_each(|field| self.check_field(field))?;
         self.methods.iter().try_for_each(|method| self.check_method(method))?;
         require!(is_distinct(self.fields.iter().map(|field| (field.name, field.descriptor))), "Duplicate field");

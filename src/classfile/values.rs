@@ -143,6 +143,17 @@ impl ClassFile<'_> {
         Ok(())
     }
 
+    /// Plain javac accepts `@ByValue` and makes an ordinary class, in which `==` and null would mean something else.
+    pub(super) fn check_value_annotation(&self) -> Result<(), FormatError> {
+        require!(
+            self.value.is_some()
+                || !self.attributes.lists_annotation(&self.pool, "RuntimeInvisibleAnnotations", "Lbyval/ByValue;"),
+            "it is marked @ByValue but was compiled without byval's javac plugin; compile it with `byval compile`, \
+             or give javac the jar and the options that `byval jar --help` describes"
+        );
+        Ok(())
+    }
+
     /// Drops every value mark, which leaves the class as another JVM sees it.
     pub fn forget_values(&mut self) {
         self.knows_values = false;

@@ -2,6 +2,7 @@
 //! parser knows (`-Xmx1g`, `-ea:com.acme...`, `@file`), so they are read here by hand.
 
 use std::collections::VecDeque;
+use std::io::Read;
 use std::path::PathBuf;
 use std::{fs, io};
 
@@ -18,6 +19,7 @@ Forms:
 
 Options of byval:
   --boxed                 Ignore the value marks, as another JVM would
+  -encoding NAME          The encoding of the source files, if it is not UTF-8
   --stats=FILE            Write counters as JSON at exit
   --report[=FILE]         At exit, list the boxes allocated, the hot call sites and the deoptimizations
   --json                  Write that report as JSON
@@ -100,6 +102,8 @@ const PROPERTY_OPTIONS: [(&str, &str, bool); 12] = [
 const IGNORED_PREFIXES: &str = "-XX: -Xshare: -Xlog -Xmn -Xverify -noverify -verbose -Xbatch -Xnoclassgc -Xcheck: -Xrs \
                                 -Xdiag -Xdebug -splash: --finalization= --illegal-access=";
 const AGENT_PREFIXES: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
+/// As much of a `#!` line as the kernel reads.
+const FIRST_LINE_BYTES: u64 = 256;
 const STACK_BYTES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
 
 pub fn parse(words: impl IntoIterator<Item = String>) -> Result<Request, Error> {
@@ -155,7 +159,7 @@ impl Parser {
         if self.expects_jar {
             self.request.class_path = Some(operand.clone());
             self.finish(Task::Jar(operand));
-        } else if self.expects_source || operand.ends_with(".java") {
+        } else if self.expects_source || operand.ends_with(".java") || is_script(&operand) {
             self.request.source = Some(operand);
             self.finish(Task::Nothing);
         } else {
@@ -186,6 +190,7 @@ impl Parser {
                 self.request.javac_options.extend(["--release".to_owned(), version]);
                 self.expects_source = true;
             }
+            "-encoding" => value().map(|encoding| self.request.javac_options.extend([name.to_owned(), encoding]))?,
             "--stats" => self.request.launch.stats = Some(value()?.into()),
             "--report" => (self.request.wants_report, self.request.report_file) = (true, attached.map(PathBuf::from)),
             "--stress" => value().and_then(|mode| self.stress(&mode))?,
@@ -289,6 +294,15 @@ impl Parser {
         }
         Ok(())
     }
+}
+
+/// Whether this is a file whose `#!` line names byval or java. A shell script may have the name of the class it starts.
+fn is_script(path: &str) -> bool {
+    let mut start = Vec::new();
+    let is_read = fs::File::open(path).and_then(|file| file.take(FIRST_LINE_BYTES).read_to_end(&mut start)).is_ok();
+    let start = String::from_utf8_lossy(&start);
+    let line = start.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    is_read && line.starts_with("#!") && (line.contains("byval") || line.contains("java"))
 }
 
 fn size(option: &str, text: &str) -> Result<usize, Error> {

@@ -5,6 +5,7 @@ mod argfiles;
 mod class_path;
 mod launcher;
 mod run;
+mod setup;
 mod stand_in;
 mod tools;
 
@@ -35,7 +36,7 @@ enum Command {
     /// Compile sources to class files that run flat on byval, and boxed on any other JVM
     #[command(after_help = "Example:\n  byval compile -d classes samples/Money.java")]
     Compile {
-        /// Source files, and the options of javac, such as -d DIR and -cp PATH
+        /// Source files or folders of them, and the options of javac, such as -d DIR and -cp PATH
         #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
@@ -46,7 +47,12 @@ enum Command {
     /// Run the same class files flat, boxed and on HotSpot, and compare outputs, time and memory
     Compare(tools::Compare),
     /// Print the folder of the JDK whose class library byval uses
-    Jdk,
+    Jdk(setup::Jdk),
+    /// Print or write the jar with the annotations and the javac plugin, for build tools
+    Jar(setup::Jar),
+    /// Print the script that completes byval's commands in a shell
+    #[command(after_help = "Example:\n  byval completions bash > ~/.local/share/bash-completion/completions/byval")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -68,13 +74,21 @@ enum Error {
 }
 
 pub fn main() -> ExitCode {
-    let Err(error) = dispatch(&std::env::args_os().collect::<Vec<_>>()) else { return ExitCode::SUCCESS };
-    let is_unheard = matches!(&error, Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe);
-    if !is_unheard && !matches!(error, Error::Frontend(frontend::Error::Rejected | frontend::Error::Usage)) {
-        eprintln!("error: {error}");
+    dispatch(&std::env::args_os().collect::<Vec<_>>())
+        .map_or_else(|error| explain(&error).into(), |()| ExitCode::SUCCESS)
+}
+
+/// Says what went wrong, unless javac has or the reader has gone, and returns the exit status.
+fn explain(error: &Error) -> u8 {
+    match error {
+        Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        Error::Frontend(frontend::Error::Rejected | frontend::Error::Usage) => {}
+        _ => _ = writeln!(io::stderr(), "error: {error}"),
     }
-    let is_usage = matches!(error, Error::Usage(_) | Error::Frontend(frontend::Error::Usage));
-    ExitCode::from(if is_usage { WRONG_USAGE } else { FAILURE })
+    match error {
+        Error::Usage(_) | Error::Frontend(frontend::Error::Usage | frontend::Error::NoSource(_)) => WRONG_USAGE,
+        _ => FAILURE,
+    }
 }
 
 fn dispatch(words: &[OsString]) -> Result<(), Error> {
@@ -89,7 +103,9 @@ fn dispatch(words: &[OsString]) -> Result<(), Error> {
             Command::Layout(layout) => layout.run(),
             Command::Inspect(inspect) => inspect.run(),
             Command::Compare(compare) => compare.run(),
-            Command::Jdk => Ok(writeln!(io::stdout(), "{}", jdk::locate()?.display())?),
+            Command::Jdk(jdk) => jdk.run(),
+            Command::Jar(jar) => jar.run(),
+            Command::Completions { shell } => setup::completions(shell),
         },
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::{env, fs, iter};
+use std::{env, fs, iter, process};
 
 use super::launcher::{self, Request};
-use super::{Error, argfiles, class_path, stand_in, tools};
+use super::{Error, argfiles, class_path, explain, stand_in, tools};
 use crate::frontend;
 use crate::jdk::{self, Task};
 
@@ -14,7 +14,11 @@ const OPTION_VARIABLES: [&str; 2] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"];
 
 pub fn parse(words: &[OsString]) -> Result<Request, launcher::Error> {
     let given = OPTION_VARIABLES.iter().filter_map(|name| env::var(name).ok()).flat_map(|text| argfiles::split(&text));
-    launcher::parse(given.chain(words.iter().map(|word| word.to_string_lossy().into_owned())))
+    let mut words = words.iter().map(|word| word.to_string_lossy().into_owned()).peekable();
+    // The kernel passes all the options of a `#!` line as one word.
+    let joined =
+        words.next_if(|word| word.starts_with("--source ")).into_iter().flat_map(|text| argfiles::split(&text));
+    launcher::parse(given.chain(joined).chain(words))
 }
 
 /// Returns only if the program cannot be started.
@@ -37,8 +41,14 @@ pub fn run(mut request: Request) -> Result<(), Error> {
         }
         let libraries = given.as_ref().map(AsRef::as_ref);
         let program = frontend::compile_source_program(&jdk_home, Path::new(&source), libraries, &options)?;
-        class_path = format!("{}:{}", program.classes.display(), given.as_deref().unwrap_or("."));
-        launch.task = Task::Class(program.main_class);
+        // The root of the sources is there for its resources.
+        let (classes, root) = (program.classes.display(), program.source_root.display());
+        class_path = format!("{classes}:{root}:{}", given.as_deref().unwrap_or("."));
+        launch.task = Task::Class(program.main_class.clone());
+        let siblings = frontend::Siblings::new(&jdk_home, program, libraries, options);
+        launch.late_classes = Some(Box::new(move |name| {
+            siblings.class_file(name).unwrap_or_else(|error| process::exit(explain(&error.into()).into()))
+        }));
     }
 
     let mut set = |name: &str, value: String| _ = launch.properties.entry(name.to_owned()).or_insert(value);

@@ -8,14 +8,20 @@ mod cache;
 mod fingerprint;
 mod plugin;
 mod program;
+mod siblings;
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use cache::Cache;
 use plugin::Plugin;
+pub use plugin::access_options;
+use program::{Job, Request};
+pub use siblings::Siblings;
 
 /// A compiled source program.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +30,8 @@ pub struct Program {
     pub classes: PathBuf,
     /// The binary name of the class to run, with dots.
     pub main_class: String,
+    /// The folder in which its packages begin.
+    pub source_root: PathBuf,
 }
 
 /// Why no classes were made.
@@ -35,6 +43,8 @@ pub enum Error {
     /// The arguments make no sense to javac, and it has said why.
     #[error("javac refused its arguments")]
     Usage,
+    #[error("file not found: {}", .0.display())]
+    NoSource(PathBuf),
     #[error("javac ended abnormally ({0})")]
     Crashed(ExitStatus),
     #[error("cannot build the compiler plugin with the JDK in {}:\n{output}", jdk_home.display())]
@@ -57,10 +67,32 @@ pub fn cache_entry(name: &str) -> Result<PathBuf, Error> {
     Ok(entry)
 }
 
-/// Runs javac, with the plugin, on these arguments.
+/// The jar with the annotations and the plugin, in the cache.
+pub fn jar(jdk_home: &Path) -> Result<PathBuf, Error> {
+    Ok(Plugin::built(jdk_home, &Cache::open()?)?.jar())
+}
+
+/// Writes a copy of that jar, and the folders that lead to it.
+pub fn write_jar(jdk_home: &Path, file: &Path) -> Result<(), Error> {
+    let jar = jar(jdk_home)?;
+    let bytes = fs::read(&jar).map_err(Error::io("read", &jar))?;
+    file.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(file, bytes))
+        .map_err(Error::io("write", file))
+}
+
+/// Runs javac, with the plugin, on these arguments. A folder stands for the sources under it.
 pub fn compile(jdk_home: &Path, javac_arguments: &[OsString]) -> Result<(), Error> {
     let plugin = Plugin::built(jdk_home, &Cache::open()?)?;
-    plugin.run(plugin.launcher("compile").args(javac_arguments))
+    let (mut for_jvm, mut for_javac) = (Vec::new(), Vec::new());
+    for argument in javac_arguments {
+        match argument.as_bytes().strip_prefix(b"-J") {
+            Some(option) => for_jvm.push(OsStr::from_bytes(option).to_owned()),
+            None => for_javac.push(argument),
+        }
+    }
+    plugin.run(plugin.launcher(for_jvm, "compile").args(for_javac))
 }
 
 /// Compiles `source` and the sources beside it that it needs, as `java File.java` does, or finds them in the cache.
@@ -70,5 +102,5 @@ pub fn compile_source_program(
     class_path: Option<&OsStr>,
     javac_options: &[OsString],
 ) -> Result<Program, Error> {
-    program::Request { jdk_home, source, class_path, javac_options }.compiled(&Cache::open()?)
+    Request { job: Job::Program, jdk_home, source, class_path, javac_options }.compiled(&Cache::open()?)
 }

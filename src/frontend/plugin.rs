@@ -38,14 +38,20 @@ pub struct Plugin<'a> {
     folder: PathBuf,
 }
 
-/// All that decides how a given source compiles: the plugin and the JDK.
+/// All that decides how a given source compiles: the plugin, byval and the JDK.
 pub fn compiler_fingerprint(jdk_home: &Path) -> Fingerprint {
     let mut fingerprint = Fingerprint::default();
     for file in embedded_files(&SOURCES) {
         fingerprint.path(file.path()).bytes(file.contents());
     }
-    fingerprint.bytes(JVM_OPTIONS.concat().as_bytes()).stamp(&jdk_home.join("lib/modules"));
+    fingerprint.bytes(env!("CARGO_PKG_VERSION").as_bytes()).bytes(JVM_OPTIONS.concat().as_bytes());
+    fingerprint.stamp(&jdk_home.join("lib/modules"));
     fingerprint
+}
+
+/// The options of a JVM in which javac is to run with the plugin.
+pub fn access_options() -> [String; JAVAC_PACKAGES.len()] {
+    package_options("--add-opens")
 }
 
 fn embedded_files(folder: &'static Dir<'static>) -> Vec<&'static include_dir::File<'static>> {
@@ -72,10 +78,15 @@ impl<'a> Plugin<'a> {
         Ok(plugin)
     }
 
+    pub fn jar(&self) -> PathBuf {
+        self.folder.join(JAR)
+    }
+
     /// The command for one of the jobs of `byval.launcher.Launcher`.
-    pub fn launcher(&self, job: &str) -> Command {
+    pub fn launcher(&self, mut jvm_options: Vec<OsString>, job: &str) -> Command {
         let aot_cache = self.folder.join(AOT_CACHE);
-        self.launcher_with(aot_cache.exists().then(|| option("-XX:AOTCache=", &aot_cache)), job)
+        jvm_options.extend(aot_cache.exists().then(|| option("-XX:AOTCache=", &aot_cache)));
+        self.launcher_with(&jvm_options, job)
     }
 
     /// Runs a launcher command, whose diagnostics go straight to the user.
@@ -89,10 +100,10 @@ impl<'a> Plugin<'a> {
         }
     }
 
-    fn launcher_with(&self, aot_option: Option<OsString>, job: &str) -> Command {
+    fn launcher_with(&self, jvm_options: &[OsString], job: &str) -> Command {
         let mut command = self.tool("java");
-        command.args(JVM_OPTIONS).args(aot_option).args(package_options("--add-opens"));
-        command.arg("-cp").arg(self.folder.join(JAR)).args(["byval.launcher.Launcher", job]);
+        command.args(JVM_OPTIONS).args(jvm_options).args(access_options());
+        command.arg("-cp").arg(self.jar()).args(["byval.launcher.Launcher", job]);
         command
     }
 
@@ -107,7 +118,7 @@ impl<'a> Plugin<'a> {
     }
 
     fn seal(&self) -> String {
-        Fingerprint::default().stamp(&self.folder.join(JAR)).stamp(&self.folder.join(AOT_CACHE)).finish()
+        Fingerprint::default().stamp(&self.jar()).stamp(&self.folder.join(AOT_CACHE)).finish()
     }
 
     fn is_sealed(&self) -> bool {
@@ -118,11 +129,15 @@ impl<'a> Plugin<'a> {
         if io::stderr().is_terminal() {
             eprintln!("byval: preparing the compiler; this takes a few seconds, once");
         }
+        // What a killed build left may be as big as the AOT cache.
+        for leftover in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let _not_a_folder = fs::remove_dir_all(leftover.path());
+        }
         // The tools work in a folder of their own: those of a killed build may still be running.
         let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write to", &self.folder))?;
         let scratch = scratch.path();
         self.build_jar(scratch)?;
-        fs::rename(scratch.join(JAR), self.folder.join(JAR)).map_err(Error::io("write to", &self.folder))?;
+        fs::rename(scratch.join(JAR), self.jar()).map_err(Error::io("write to", &self.folder))?;
         if self.train(scratch).is_err() {
             // The AOT cache only saves time, and not every JVM can write one.
             let _ = fs::remove_file(self.folder.join(AOT_CACHE));
@@ -140,13 +155,14 @@ impl<'a> Plugin<'a> {
         javac.args(["-Xlint:all", "-Werror", "-proc:none", "-cp", "byval", "-d", "classes"]).args(sources);
         self.build_step(javac.current_dir(scratch))?;
         let mut jar = self.tool("jar");
-        jar.args(&quick_start).args(["--create", "--no-compress", "--file", JAR, "META-INF", "-C", "classes", "."]);
+        jar.args(&quick_start).args(["--create", "--no-compress", "--file", JAR, "--manifest", "META-INF/MANIFEST.MF"]);
+        jar.args(["META-INF/services", "-C", "classes", "."]);
         self.build_step(jar.current_dir(scratch))
     }
 
     fn train(&self, scratch: &Path) -> Result<(), Error> {
         fs::write(scratch.join("Training.java"), TRAINING_PROGRAM).map_err(Error::io("write to", scratch))?;
-        let mut training = self.launcher_with(Some(option("-XX:AOTCacheOutput=", AOT_CACHE.as_ref())), "program");
+        let mut training = self.launcher_with(&[option("-XX:AOTCacheOutput=", AOT_CACHE.as_ref())], "program");
         self.build_step(training.args(["report", "trained", "Training.java", ""]).current_dir(scratch))?;
         fs::rename(scratch.join(AOT_CACHE), self.folder.join(AOT_CACHE)).map_err(Error::io("write to", &self.folder))
     }
@@ -169,4 +185,21 @@ fn option(name: &str, path: &Path) -> OsString {
     let mut option = OsString::from(name);
     option.push(path);
     option
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jdk_that_is_updated_in_place_is_another_compiler() {
+        let home = tempfile::tempdir().unwrap();
+        fs::create_dir(home.path().join("lib")).unwrap();
+        let [old, new] = ["25.0.1", "25.0.10"].map(|image| {
+            fs::write(home.path().join("lib/modules"), image).unwrap();
+            compiler_fingerprint(home.path()).finish()
+        });
+        assert_ne!(old, new);
+        assert_eq!(compiler_fingerprint(home.path()).finish(), new);
+    }
 }

@@ -25,7 +25,25 @@ use super::{Error, Program};
 
 const MANIFEST: &str = "manifest.json";
 
+#[derive(Clone, Copy)]
+pub enum Job {
+    /// The launched file, which must have a `main`.
+    Program,
+    /// A file that a running program has asked for.
+    Sibling,
+}
+
+impl Job {
+    fn name(self) -> &'static str {
+        match self {
+            Job::Program => "program",
+            Job::Sibling => "sibling",
+        }
+    }
+}
+
 pub struct Request<'a> {
+    pub job: Job,
     pub jdk_home: &'a Path,
     pub source: &'a Path,
     pub class_path: Option<&'a OsStr>,
@@ -36,6 +54,7 @@ pub struct Request<'a> {
 struct Manifest {
     classes: PathBuf,
     main_class: String,
+    source_root: PathBuf,
     /// Compared by content.
     sources: Vec<PathBuf>,
     /// The class path's jars and the class files used from it, present or not. Compared by stamp.
@@ -47,7 +66,7 @@ struct Manifest {
 impl Request<'_> {
     pub fn compiled(&self, cache: &Cache) -> Result<Program, Error> {
         let key = self.key()?;
-        let entry = cache.entry(&format!("program-{key}"));
+        let entry = cache.entry(&format!("{}-{key}", self.job.name()));
         if let Some(program) = Manifest::current(&entry) {
             return Ok(program);
         }
@@ -64,7 +83,10 @@ impl Request<'_> {
     }
 
     fn key(&self) -> Result<String, Error> {
-        let content = fs::read(self.source).map_err(Error::io("read", self.source))?;
+        let content = fs::read(self.source).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::NoSource(self.source.to_owned()),
+            _ => Error::io("read", self.source)(error),
+        })?;
         let source = path::absolute(self.source).map_err(Error::io("find", self.source))?;
         let mut key = compiler_fingerprint(self.jdk_home);
         key.path(&source).bytes(&content);
@@ -82,7 +104,7 @@ impl Request<'_> {
         let report = tempfile::NamedTempFile::new_in(entry).map_err(Error::io("write to", entry))?;
         let started = changed_at(report.path());
 
-        let mut javac = plugin.launcher("program");
+        let mut javac = plugin.launcher(Vec::new(), self.job.name());
         javac.args([report.path(), classes.path(), self.source]).arg(self.class_path.unwrap_or_default());
         // Standard output belongs to the program.
         plugin.run(javac.args(self.javac_options).stdout(io::stderr()))?;
@@ -103,9 +125,16 @@ impl Manifest {
     fn from_report(report: &str, classes: PathBuf) -> Self {
         let mut items = report.split('\0');
         let main_class = items.next().unwrap_or_default().to_owned();
+        let source_root = items.next().unwrap_or_default().into();
         let paths = |tag| items.clone().filter_map(|item| item.strip_prefix(tag)).map(PathBuf::from).collect();
-        let mut manifest =
-            Self { classes, main_class, sources: paths('S'), other_inputs: paths('F'), fingerprint: String::new() };
+        let mut manifest = Self {
+            classes,
+            main_class,
+            source_root,
+            sources: paths('S'),
+            other_inputs: paths('F'),
+            fingerprint: String::new(),
+        };
         manifest.fingerprint = manifest.take_fingerprint();
         manifest
     }
@@ -125,12 +154,12 @@ impl Manifest {
     }
 
     fn into_program(self) -> Program {
-        Program { classes: self.classes, main_class: self.main_class }
+        Program { classes: self.classes, main_class: self.main_class, source_root: self.source_root }
     }
 
     fn take_fingerprint(&self) -> String {
         let mut fingerprint = Fingerprint::default();
-        fingerprint.bytes(self.main_class.as_bytes()).tree(&self.classes);
+        fingerprint.bytes(self.main_class.as_bytes()).path(&self.source_root).tree(&self.classes);
         let texts: Vec<_> = self.sources.iter().map(|source| fs::read(source).unwrap_or_default()).collect();
         for text in &texts {
             fingerprint.bytes(text);

@@ -1,9 +1,12 @@
 //! The natives by which class loaders define and find classes.
 
+use super::boot::jdk;
 use super::natives::{names, native};
 use crate::classfile::ClassFile;
 use crate::heap::Ref;
-use crate::runtime::{Class, Definition, Fault, KnownField, Loader, Method, Native, Result, Slot, Source, Thread};
+use crate::runtime::{
+    Class, Definition, Fault, HasClass, KnownField, Loader, Method, Native, Result, Slot, Source, Thread,
+};
 use crate::slots;
 
 static PROTECTION_DOMAIN: KnownField = KnownField::new("java/lang/Class", "protectionDomain");
@@ -22,8 +25,8 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         ("java/lang/ClassLoader", "findBootstrapClass") => {
             native!(|thread, name: String| find(thread, Loader::boot(), &name))
         }
-        ("java/lang/ClassLoader", "findLoadedClass0") => native!(|_, this: &Loader, name: Option<String>| {
-            Ok(name.and_then(|name| this.loaded(&name.replace('.', "/"))))
+        ("java/lang/ClassLoader", "findLoadedClass0") => native!(|thread, this: &Loader, name: Option<String>| {
+            name.map_or(Ok(None), |name| loaded_or_late(thread, this, name))
         }),
         ("java/lang/ClassLoader", "defineClass1") => {
             native!(|thread,
@@ -81,6 +84,17 @@ pub fn system_loader(thread: &'static Thread) -> Result<&'static Loader> {
     let object =
         thread.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
     Ok(Loader::of(Slot::from_slot(object)))
+}
+
+/// A class loader asks this first, with the lock for the name held, so it is the place to bring in a late class.
+fn loaded_or_late(thread: &'static Thread, loader: &'static Loader, name: String) -> Result<Option<&'static Class>> {
+    let is_application = |object: Ref| object.class().name == "jdk/internal/loader/ClassLoaders$AppClassLoader";
+    match (loader.loaded(&name.replace('.', "/")), &jdk().launch.late_classes) {
+        (None, Some(supply)) if loader.object().is_some_and(is_application) => {
+            thread.blocking(|| supply(&name)).map(|bytes| define(thread, loader, Some(name), &bytes, None)).transpose()
+        }
+        (loaded, _) => Ok(loaded),
+    }
 }
 
 fn find(thread: &'static Thread, loader: &'static Loader, binary_name: &str) -> Result<Option<&'static Class>> {

@@ -49,10 +49,13 @@ pub struct Launch {
     pub starts_callgrind: bool,
     /// Runs in place of the task, with the application's class loader, and returns the exit status.
     pub tool: Option<Box<Tool>>,
+    /// Given a binary name, may supply a class file to the application's class loader ahead of the class path.
+    pub late_classes: Option<Box<LateClasses>>,
     /// Runs when the program has ended, and tells whether all went well.
     pub at_exit: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
+pub type LateClasses = dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync;
 pub type Tool = dyn Fn(&'static Thread, &'static Loader) -> i32 + Send + Sync;
 
 #[derive(Debug, thiserror::Error)]

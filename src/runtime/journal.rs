@@ -118,10 +118,11 @@ fn surprise_at(JavaFrame { body, pc }: JavaFrame, slots: &Slots) -> Surprise {
         Instr::Branch { .. } | Instr::BranchConst { .. } | Instr::Switch { .. } => Surprise::Branch,
         Instr::Call { args, site } => match body.calls[usize::from(site)].link.get() {
             None => Surprise::FirstRun,
-            Some(link) if !link.checks_receiver => Surprise::Shortcut,
-            Some(link) => match (object(args), link.callee) {
-                (None, _) => Surprise::Null,
-                (Some(receiver), Callee::Virtual(_) | Callee::Interface(_)) => Surprise::Receiver(receiver.class()),
+            Some(link) => match (link.checks_receiver.then(|| object(args)), link.callee) {
+                (Some(None), _) => Surprise::Null,
+                (Some(Some(this)), Callee::Virtual(_) | Callee::Interface(_)) => Surprise::Receiver(this.class()),
+                // Another frame of the same code has linked the call since it was compiled.
+                (_, Callee::Direct(method)) if method.intrinsic().is_none() => Surprise::FirstRun,
                 _ => Surprise::Shortcut,
             },
         },

@@ -1,8 +1,8 @@
 //! A user's folder of source files, made for one test.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -43,9 +43,30 @@ impl Project {
         command
     }
 
+    /// A shell that has the byval under test, and its JDK, first on the `PATH`.
+    pub fn shell(&self, script: &str) -> Command {
+        let (byval, jdk) = (byval(), byval::jdk::locate().unwrap());
+        let folders = [Path::new(byval.get_program()).with_file_name(""), jdk.join("bin")];
+        let path = env::join_paths(folders.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        let mut shell = Command::new("sh");
+        shell.current_dir(&self.0).args(["-ec", script]).env("PATH", path).env("JAVA_HOME", jdk);
+        for (name, value) in byval.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell
+    }
+
+    pub fn jdk_command(&self, tool: &str, line: &str) -> Command {
+        let mut command = Command::new(byval::jdk::locate().unwrap().join("bin").join(tool));
+        command.current_dir(&self.0).args(line.split_whitespace());
+        command
+    }
+
     pub fn jdk_tool(&self, tool: &str, line: &str) {
-        let tool = byval::jdk::locate().unwrap().join("bin").join(tool);
-        expect_output(run(Command::new(tool).current_dir(&self.0).args(line.split_whitespace())), "");
+        expect_output(run(&mut self.jdk_command(tool, line)), "");
     }
 
     #[track_caller]

@@ -32,6 +32,7 @@ public final class ByValuePlugin implements Plugin {
 
     @Override
     public void init(JavacTask task, String... arguments) {
+        Internals.requireAccess(task);
         Context context = ((BasicJavacTask) task).getContext();
         JavaCompiler compiler = JavaCompiler.instance(context);
         Forms forms = new Forms(context);

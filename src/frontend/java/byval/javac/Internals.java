@@ -1,5 +1,6 @@
 package byval.javac;
 
+import com.sun.source.util.JavacTask;
 import com.sun.tools.javac.util.Context;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
@@ -13,6 +14,14 @@ final class Internals {
 
     private interface Access {
         Object run() throws ReflectiveOperationException;
+    }
+
+    /** Without the options, the JVM would refuse the first use of javac in words that help nobody. */
+    static void requireAccess(JavacTask task) {
+        if (!task.getClass().getModule().isOpen("com.sun.tools.javac.comp", Internals.class.getModule())) {
+            throw new IllegalStateException("the ByValue plugin needs access to javac: give javac the options that "
+                    + "`byval jar --javac-options` prints, or put those of `byval jar --jvm-options` in .mvn/jvm.config");
+        }
     }
 
     static Object get(Object owner, String field) {

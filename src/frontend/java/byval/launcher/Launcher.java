@@ -1,18 +1,19 @@
 package byval.launcher;
 
+import com.sun.tools.javac.main.Option;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** What {@code byval} starts: javac with the plugin, for {@code compile} or for a source {@code program}. */
+/** What {@code byval} starts: javac with the plugin, for {@code compile}, a {@code program} or a {@code sibling}. */
 public final class Launcher {
-    private static final Set<String> CLASS_PATH_OPTIONS = Set.of("-cp", "-classpath", "--class-path");
     private static final String JOINED_CLASS_PATH = "--class-path=";
 
     private Launcher() {}
@@ -20,21 +21,42 @@ public final class Launcher {
     /** Exits with javac's status: 0, 1 for rejected source, 2 for wrong usage, more for a failure of its own. */
     public static void main(String[] arguments) throws IOException {
         List<String> rest = List.of(arguments).subList(1, arguments.length);
-        System.exit(arguments[0].equals("compile") ? compile(rest) : SourceProgram.compile(rest));
+        String job = arguments[0];
+        System.exit(job.equals("compile") ? compile(rest) : SourceProgram.compile(rest, job.equals("program")));
     }
 
-    /** Does for javac what its native launcher would. */
+    /** Does for javac what its native launcher would, and replaces each folder by the sources under it. */
     private static int compile(List<String> arguments) throws IOException {
         System.setProperty("env.class.path", expanded(Objects.requireNonNullElse(System.getenv("CLASSPATH"), ".")));
-        String[] forJavac = arguments.toArray(String[]::new);
-        for (int i = 0; i < forJavac.length; i++) {
-            if (i > 0 && CLASS_PATH_OPTIONS.contains(forJavac[i - 1])) {
-                forJavac[i] = expanded(forJavac[i]);
-            } else if (forJavac[i].startsWith(JOINED_CLASS_PATH)) {
-                forJavac[i] = JOINED_CLASS_PATH + expanded(forJavac[i].substring(JOINED_CLASS_PATH.length()));
+        List<String> forJavac = new ArrayList<>();
+        for (Iterator<String> words = arguments.iterator(); words.hasNext(); ) {
+            String word = words.next();
+            Option option = Option.lookup(word);
+            if (option != null && option.hasSeparateArg() && List.of(option.names).contains(word) && words.hasNext()) {
+                forJavac.addAll(List.of(word, option == Option.CLASS_PATH ? expanded(words.next()) : words.next()));
+            } else if (word.startsWith(JOINED_CLASS_PATH)) {
+                forJavac.add(JOINED_CLASS_PATH + expanded(word.substring(JOINED_CLASS_PATH.length())));
+            } else if (!word.isEmpty() && Files.isDirectory(Path.of(word))) {
+                forJavac.addAll(sourcesUnder(Path.of(word)));
+            } else {
+                forJavac.add(word);
             }
         }
-        return com.sun.tools.javac.Main.compile(forJavac);
+        return com.sun.tools.javac.Main.compile(forJavac.toArray(String[]::new));
+    }
+
+    /** Leaves out hidden files and folders, where editors and version control keep their copies. */
+    private static List<String> sourcesUnder(Path folder) {
+        List<String> sources = new ArrayList<>();
+        File[] entries = Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0]);
+        for (File entry : Stream.of(entries).filter(entry -> !entry.isHidden()).sorted().toList()) {
+            if (Files.isDirectory(entry.toPath(), LinkOption.NOFOLLOW_LINKS)) {
+                sources.addAll(sourcesUnder(entry.toPath()));
+            } else if (entry.getName().endsWith(".java")) {
+                sources.add(entry.getPath());
+            }
+        }
+        return sources;
     }
 
     /** {@return the class path with each entry {@code folder/*} replaced by the jars in that folder} */

@@ -13,6 +13,8 @@ import com.sun.tools.javac.util.Context;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,8 +23,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.lang.model.SourceVersion;
 import javax.tools.ForwardingJavaFileObject;
 import javax.tools.JavaFileObject;
 import javax.tools.StandardJavaFileManager;
@@ -31,8 +33,9 @@ import javax.tools.StandardLocation;
 /**
  * Compiles a program as {@code java File.java} does, and reports its main class and every file that went into it.
  *
- * <p>The report is a list of strings with zero bytes between them: the main class, then {@code S} and the path of each
- * source, and {@code F} and the path of each other file whose change, coming or going might change the classes.
+ * <p>The report is a list of strings with zero bytes between them: the main class, the root of the sources, then
+ * {@code S} and the path of each source, and {@code F} and the path of each other file whose change, coming or going
+ * might change the classes.
  */
 final class SourceProgram {
     private static final int REJECTED = 1;
@@ -43,17 +46,20 @@ final class SourceProgram {
 
     private final Path source;
     private final String classPath;
+    private final boolean needsMain;
     private final StandardJavaFileManager files = JavacTool.create().getStandardFileManager(null, null, null);
     private final Set<String> report = new LinkedHashSet<>();
+    private Path sourceRoot;
 
-    private SourceProgram(Path source, String classPath) {
+    private SourceProgram(Path source, String classPath, boolean needsMain) {
         this.source = source;
         this.classPath = classPath;
+        this.needsMain = needsMain;
     }
 
     /** The arguments: the report's file, the folder for classes, the source, the class path, options for javac. */
-    static int compile(List<String> arguments) throws IOException {
-        SourceProgram program = new SourceProgram(Path.of(arguments.get(2)), arguments.get(3));
+    static int compile(List<String> arguments, boolean needsMain) throws IOException {
+        SourceProgram program = new SourceProgram(Path.of(arguments.get(2)), arguments.get(3), needsMain);
         return program.compile(Path.of(arguments.get(0)), arguments.get(1), arguments.subList(4, arguments.size()));
     }
 
@@ -79,6 +85,7 @@ final class SourceProgram {
                     parsed((JCCompilationUnit) event.getCompilationUnit(), mainClass);
                 } else if (event.getKind() == TaskEvent.Kind.COMPILATION) {
                     reportClassPath(Symtab.instance(context));
+                    reportModulePaths();
                 }
             }
         });
@@ -86,12 +93,12 @@ final class SourceProgram {
             return REJECTED;
         }
         Optional<String> main = mainClass.find(source.getFileName().toString());
-        if (main.isEmpty()) {
+        if (main.isEmpty() && needsMain) {
             System.err.println(source + ": error: no class to run; declare `void main()` or "
                     + "`public static void main(String[] args)` in the first class of the file");
             return REJECTED;
         }
-        Files.writeString(reportFile, Stream.concat(main.stream(), report.stream()).collect(Collectors.joining("\0")));
+        Files.writeString(reportFile, main.orElse("") + "\0" + sourceRoot + "\0" + String.join("\0", report));
         return 0;
     }
 
@@ -103,6 +110,12 @@ final class SourceProgram {
                 return JavaFileObject.Kind.SOURCE;
             }
 
+            /** The parser names the class of a compact file after this. Later it names the file in stack traces. */
+            @Override
+            public URI toUri() {
+                return sourceRoot == null ? source.resolveSibling(className() + ".java").toUri() : super.toUri();
+            }
+
             @Override
             public boolean isNameCompatible(String simpleName, JavaFileObject.Kind kind) {
                 return !simpleName.endsWith("-info");
@@ -110,12 +123,20 @@ final class SourceProgram {
         };
     }
 
+    /** {@return the file's name as an identifier: {@code my_script} for {@code my-script}} */
+    private String className() {
+        String stem = source.getFileName().toString().replaceFirst("\\.java$", "");
+        String name = stem.replaceAll("\\P{javaJavaIdentifierPart}", "_");
+        return SourceVersion.isName(name) ? name : "Main_" + name;
+    }
+
     /** The first file is the launched one, and its package tells where the other sources are. */
     private void parsed(JCCompilationUnit unit, MainClass mainClass) {
-        if (report.isEmpty()) {
+        if (sourceRoot == null) {
             mainClass.launch(unit);
+            sourceRoot = sourceRootOf(unit);
             try {
-                files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(sourceRoot(unit)));
+                files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(sourceRoot));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -123,7 +144,7 @@ final class SourceProgram {
         report.add("S" + Path.of(unit.sourcefile.toUri()));
     }
 
-    private Path sourceRoot(JCCompilationUnit unit) {
+    private Path sourceRootOf(JCCompilationUnit unit) {
         Path folder = source.toAbsolutePath().normalize().getParent();
         Path packageFolder = Path.of(Objects.toString(unit.getPackageName(), "").replace('.', '/'));
         return folder.endsWith(packageFolder)
@@ -155,6 +176,19 @@ final class SourceProgram {
                 if (type.isCompleted() && type.classfile != null
                         && type.classfile.getKind() == JavaFileObject.Kind.CLASS && type.packge().modle.isUnnamed()) {
                     reportFile(entry.resolve(type.flatname.toString().replace('.', '/') + ".class"));
+                }
+            }
+        }
+    }
+
+    /** A module path holds nothing but modules, so all of it counts. */
+    private void reportModulePaths() {
+        for (StandardLocation location : List.of(StandardLocation.MODULE_PATH, StandardLocation.UPGRADE_MODULE_PATH)) {
+            for (Path entry : files.hasLocation(location) ? files.getLocationAsPaths(location) : List.<Path>of()) {
+                try (Stream<Path> tree = Files.walk(entry, FileVisitOption.FOLLOW_LINKS)) {
+                    tree.forEach(this::reportFile);
+                } catch (IOException | UncheckedIOException absent) {
+                    reportFile(entry);
                 }
             }
         }
