@@ -14,6 +14,8 @@ use criterion::{Criterion, SamplingMode, Throughput};
 
 /// Arrays that fit the usual first, second and third cache, and one that fits none.
 const ARRAY_KIBS: [u64; 4] = [16, 256, 4 << 10, 128 << 10];
+/// With `--quick`, criterion may be content with a few microseconds, in which the processor's caches are still cold.
+const SETTLING_TIME: Duration = Duration::from_millis(30);
 
 fn main() {
     let brief = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100));
@@ -76,7 +78,13 @@ impl Worker {
         let mut vm = case.command(form).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut answers = BufReader::new(vm.stdout.take().unwrap());
         let [checksum, table_bytes] = read_numbers(&mut answers);
-        Worker { vm, answers, figures: Figures { checksum, table_bytes, best_pass_ns: f64::INFINITY } }
+        let figures = Figures { checksum, table_bytes, best_pass_ns: f64::INFINITY };
+        let mut worker = Worker { vm, answers, figures };
+        let mut passes = 1;
+        while worker.time(passes) < SETTLING_TIME {
+            passes *= 2;
+        }
+        worker
     }
 
     fn time(&mut self, passes: u64) -> Duration {
