@@ -18,7 +18,7 @@ use support::{Outcome, Program, byval, run};
 
 fn main() -> ExitCode {
     let cases = Program::all_in("tests/conformance");
-    let tested: BTreeSet<String> = cases.iter().flat_map(rules).map(str::to_owned).collect();
+    let tested: BTreeSet<String> = cases.iter().flat_map(rules).chain(linkage_rules()).map(str::to_owned).collect();
     let mut trials = vec![Trial::test("every rule has a case", move || check_coverage(&tested))];
     trials.extend(cases.into_iter().map(|case| {
         let name = rules(&case).fold(case.name.clone(), |name, rule| format!("{name} [{rule}]"));
@@ -31,11 +31,20 @@ fn rules(case: &Program) -> impl Iterator<Item = &str> {
     case.source.lines().next().and_then(|line| line.strip_prefix("// rules:")).unwrap_or_default().split_whitespace()
 }
 
+/// No source program can test these, since they are about altered class files. The file that does opens with their ids.
+fn linkage_rules<'a>() -> impl Iterator<Item = &'a str> {
+    let heading = include_str!("linkage/values.rs").split(':').next().unwrap_or_default();
+    heading.split_whitespace().filter(|word| is_rule(word))
+}
+
+fn is_rule(word: &str) -> bool {
+    word.strip_prefix(|char: char| char.is_ascii_uppercase()).is_some_and(|number| number.parse::<u8>().is_ok())
+}
+
 /// A rule's id opens a heading, a table row or a bold paragraph of the specification.
 fn rule_defined_by(line: &str) -> Option<&str> {
     let text = line.strip_prefix(['#', '|', '*'])?.trim_start_matches(['#', '*', ' ']);
-    let word = text.split(|char: char| !char.is_ascii_alphanumeric()).next()?;
-    word.strip_prefix(|char: char| char.is_ascii_uppercase())?.parse::<u8>().is_ok().then_some(word)
+    text.split(|char: char| !char.is_ascii_alphanumeric()).next().filter(|word| is_rule(word))
 }
 
 fn check_coverage(tested: &BTreeSet<String>) -> Result<(), Failed> {
