@@ -1,6 +1,6 @@
 //! Generated programs, dense in values, whose results must be HotSpot's in every mode.
 //!
-//! `BYVAL_SEEDS=A..B`, or `=A`, picks other programs than the usual few. `BYVAL_MODE` gives the options of a single mode.
+//! `BYVAL_SEEDS=A..B`, or `=A`, picks other programs than the usual few. `BYVAL_MODES` lists other modes, with commas.
 //! A program that fails is written to `target/tmp/generated`, after being reduced if it ran alone.
 
 mod batch;
@@ -32,10 +32,10 @@ fn folder() -> PathBuf {
 fn failures(programs: &[Source]) -> Vec<(Source, String, String)> {
     let batch = Batch::compile(programs).unwrap_or_else(|error| panic!("{error}"));
     let mut failures: Vec<(Source, String, String)> = Vec::new();
-    for mode in env::var("BYVAL_MODE").map_or(MODES.map(str::to_owned).to_vec(), |mode| vec![mode]) {
-        for (program, fault) in programs.iter().zip(batch.faults(&mode)) {
+    for mode in env::var("BYVAL_MODES").unwrap_or(MODES.join(",")).split(',') {
+        for (program, fault) in programs.iter().zip(batch.faults(mode)) {
             let is_new = failures.iter().all(|known| known.0.name != program.name);
-            failures.extend(fault.filter(|_| is_new).map(|fault| (program.clone(), mode.clone(), fault)));
+            failures.extend(fault.filter(|_| is_new).map(|fault| (program.clone(), mode.to_owned(), fault)));
         }
     }
     failures
