@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::jit::ir::{Access, Area, Block, Cfg, Exit, Graph, Loop, Op, RemovedObject, StateId, Test, Value};
-use crate::layout::Kind;
+use crate::layout::{ArrayLayout, ClassWord, Form, Kind};
+use crate::runtime::Class;
 
 const MAX_ARRAY_LENGTH: i64 = 16;
 
@@ -56,12 +57,30 @@ pub(super) fn run(graph: &mut Graph) {
     }
 }
 
+/// Behind a check that is sure to fail but is not folded yet, an access may be meant for another class or be out of
+/// bounds. Taken for a field, it would spread to the paths that do run.
+fn has_field(graph: &Graph, object: Value, access: Access) -> bool {
+    match (graph[object].op, access.area) {
+        (_, Area::Immutable) => true,
+        (Op::New(class), Area::Field { class: holder, .. }) => class.is_subtype_of(Class::from_word(ClassWord(holder))),
+        (Op::NewArray(class), area) => class.elements().is_some_and(|(element, ArrayLayout { base, stride })| {
+            let is_own = match (element.form, area) {
+                (Form::Flat(value), Area::ValueElements { class, .. }) => value.class.0 == class,
+                (Form::Scalar(own), Area::Elements(_)) => {
+                    (own.kind(), own.size()) == (access.scalar.kind(), access.scalar.size())
+                }
+                _ => false,
+            };
+            let bytes = graph.integer(graph[object].args[0]).unwrap_or(0) * i64::from(stride);
+            is_own && (0..bytes).contains(&(i64::from(access.offset) - i64::from(base)))
+        }),
+        _ => false,
+    }
+}
+
 /// Whether a node needs a real object for this argument.
 fn escapes(graph: &Graph, node: Value, argument: usize) -> bool {
-    let is_field = |access: Access| match access.area {
-        Area::Elements(scalar) => scalar.size() == access.scalar.size(),
-        area => area != Area::Any,
-    };
+    let is_field = |access: Access| has_field(graph, graph.resolve(graph[node].args[0]), access);
     match (graph[node].op, graph[node].args.len()) {
         (Op::Load(access), 1) => !is_field(access),
         (Op::Store(access), 2) => argument == 1 || !is_field(access),
