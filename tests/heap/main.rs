@@ -1,9 +1,13 @@
 //! Tests of the heap through its public interface. A process has one heap, so each test runs in a process of its own.
 
+mod java;
 mod limits;
 mod objects;
 mod reachability;
 mod shadow;
+#[expect(dead_code, reason = "each test crate uses a part of it")]
+#[path = "../support/mod.rs"]
+mod support;
 mod threads;
 
 use std::process::Command;
