@@ -84,7 +84,7 @@ fn error_lines(case: &Program, compiled: &Outcome) -> BTreeSet<u32> {
 fn modes(case: &Program) -> Result<Vec<(String, Command)>, Failed> {
     let with = |flags: &[&str]| {
         let mut command = byval();
-        command.arg("run").args(flags);
+        command.args(["run", "--jit=check"]).args(flags);
         command
     };
     let stresses = case.stress_flags();

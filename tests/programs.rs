@@ -19,7 +19,7 @@ fn main() -> ExitCode {
 }
 
 fn on_byval(program: &Program) -> Result<(), Failed> {
-    Ok(program.judge(&run(byval().arg("run").arg(&program.path)))?)
+    Ok(program.judge(&run(byval().args(["run", "--jit=check"]).arg(&program.path)))?)
 }
 
 fn on_both(program: &Program) -> Result<(), Failed> {

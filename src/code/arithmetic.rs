@@ -17,13 +17,14 @@ pub enum Condition {
 
 impl Condition {
     #[inline(always)]
-    pub fn admits(self, ordering: Ordering) -> bool {
-        self as u8 >> (ordering as i8 + 1) & 1 != 0
+    pub fn holds(self, a: u64, b: u64) -> bool {
+        Condition::is_among(self as u8, a, b)
     }
 
+    /// Whether the ordering of two signed slots is in a set, given as a condition's bits.
     #[inline(always)]
-    pub fn holds(self, a: u64, b: u64) -> bool {
-        self.admits((a as i64).cmp(&(b as i64)))
+    pub fn is_among(orderings: u8, a: u64, b: u64) -> bool {
+        orderings >> ((a as i64).cmp(&(b as i64)) as i8 + 1) & 1 != 0
     }
 
     pub fn negated(self) -> Condition {
@@ -222,6 +223,17 @@ macro_rules! integer_binary {
     }};
 }
 
+/// Programs in languages whose only number is a double mostly divide whole numbers, and `%` takes those bit by bit.
+fn remainder(a: f64, b: f64) -> f64 {
+    let (dividend, divisor) = (a as i64, b as i64);
+    let is_whole = |x: f64, n: i64| n as f64 == x && n.unsigned_abs() < 1 << 62;
+    if is_whole(a, dividend) && is_whole(b, divisor) && divisor != 0 {
+        ((dividend % divisor) as f64).copysign(a)
+    } else {
+        a % b
+    }
+}
+
 macro_rules! float_binary {
     ($op:expr, $a:expr, $b:expr, $type:ty) => {{
         let (a, b) = (<$type>::from_slot($a), <$type>::from_slot($b));
@@ -230,7 +242,7 @@ macro_rules! float_binary {
             BinaryOp::Sub => (a - b).slot(),
             BinaryOp::Mul => (a * b).slot(),
             BinaryOp::Div => (a / b).slot(),
-            BinaryOp::Rem => (a % b).slot(),
+            BinaryOp::Rem => (remainder(a.into(), b.into()) as $type).slot(),
             BinaryOp::Min | BinaryOp::Max if a.is_nan() || b.is_nan() => (a + b).slot(),
             BinaryOp::Min => std::cmp::min_by(a, b, <$type>::total_cmp).slot(),
             BinaryOp::Max => std::cmp::max_by(a, b, <$type>::total_cmp).slot(),

@@ -108,7 +108,7 @@ impl Mutator {
     }
 
     #[inline(always)]
-    fn is_stop_requested(&self) -> bool {
+    pub fn is_stop_requested(&self) -> bool {
         self.poll.load(SeqCst) != 0
     }
 

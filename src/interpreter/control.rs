@@ -2,10 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
+use super::fast::{self, Stop};
 use super::registers::Registers;
-use super::{data, transitions};
+use super::{data, quick, transitions};
 use crate::code::{Instr, Pc, Reg};
-use crate::runtime::{Body, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm};
+use crate::runtime::{
+    Body, Callee, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm,
+};
 
 /// Runs a method to its end. `slots` holds the arguments, and then the result.
 pub fn execute(thread: &'static Thread, method: &'static Method, slots: &Slots) -> Result<()> {
@@ -16,11 +19,11 @@ pub fn execute(thread: &'static Thread, method: &'static Method, slots: &Slots) 
         return Err(thread.throw_stack_overflow());
     }
     let frame = &thread.stack.slots()[base..];
-    frame.iter().zip(&slots[..body.signature.argument_width()]).for_each(|(to, from)| to.set(from.get()));
+    frame.iter().zip(&slots[..body.argument_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
     if enter(thread, body, base)? == Entered::Interpreting {
         resume(thread, floor, Ok(()))?;
     }
-    slots.iter().zip(&frame[..body.signature.result_width()]).for_each(|(to, from)| to.set(from.get()));
+    slots.iter().zip(&frame[..body.result_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
     Ok(())
 }
 
@@ -82,15 +85,15 @@ pub fn resume(thread: &'static Thread, floor: usize, mut state: Result<()>) -> R
 
 /// The interpreter's own registers: the top frame, and what follows from it.
 #[derive(Clone, Copy)]
-struct Activation {
-    frame: &'static Frame,
-    body: &'static Body,
-    regs: Registers,
+pub(super) struct Activation {
+    pub frame: &'static Frame,
+    pub body: &'static Body,
+    pub regs: Registers,
 }
 
 impl Activation {
     #[inline(always)]
-    fn top(thread: &Thread) -> Activation {
+    pub fn top(thread: &Thread) -> Activation {
         let frame = thread.stack.top().expect("the interpreter has a frame");
         let body = frame.body().expect("the top frame is interpreted");
         // SAFETY: a frame is pushed only where the stack has all of its slots.
@@ -100,73 +103,80 @@ impl Activation {
 
 /// Runs until the frame at `floor` returns, or until anything throws.
 fn run(thread: &'static Thread, floor: usize) -> Result<()> {
-    let mut now = Activation::top(thread);
-    let mut pc = Pc(now.frame.pc.get());
-    loop {
-        let Activation { frame, body, regs } = now;
-        frame.pc.set(pc.0);
-        // SAFETY: translated code neither falls nor jumps out of itself, and has a profile for each instruction.
-        let (instr, profile) =
-            unsafe { (body.code.instrs.get_unchecked(pc.index()), body.profiles.get_unchecked(pc.index())) };
-        let branch = |is_taken: bool, to: Pc| {
-            profile.count_branch(is_taken);
-            if is_taken { to } else { pc.next() }
-        };
-        macro_rules! return_to_caller {
-            () => {{
-                if thread.stack.depth() == floor {
-                    return Ok(());
-                }
-                now = Activation::top(thread);
-                Pc(now.frame.pc.get()).next()
-            }};
+    while thread.stack.depth() > floor {
+        let stop = fast::run(thread, floor);
+        let now = Activation::top(thread);
+        match stop {
+            Stop::At(pc) => {
+                now.frame.pc.set(pc.0);
+                run_one(thread, floor, now, pc)?;
+                quick::quicken(now.body, pc);
+            }
+            Stop::Calling(pc, callee, args) => {
+                now.frame.pc.set(pc.0);
+                call(thread, now.frame, callee, args)?;
+            }
         }
-        pc = match *instr {
-            Instr::Jump { to } => to,
-            Instr::Branch { when, a, b, to } => branch(when.holds(regs.get(a), regs.get(b)), to),
-            Instr::BranchConst { when, a, b, to } => branch(when.holds(regs.get(a), b.slot()), to),
-            Instr::Switch { src, table } => {
-                let arm = body.code.switches[usize::from(table)].arm(regs.get(src));
-                let count = &body.arms[usize::from(table)][arm];
-                count.store(count.load(Ordering::Relaxed).saturating_add(1), Ordering::Relaxed);
-                body.code.switches[usize::from(table)].target(arm)
-            }
-            Instr::LoopHeader { index } => {
-                thread.mutator().poll();
-                match profile.count_visit().then(|| loop_entry(thread, body, profile, index)).flatten() {
-                    Some(entry) => {
-                        thread.stack.pop();
-                        transitions::take_over_loop(thread, body, entry, frame.base())?;
-                        return_to_caller!()
-                    }
-                    None => pc.next(),
-                }
-            }
-            Instr::Return { src, count } => {
-                match count {
-                    0 => {}
-                    1 => regs.set(Reg(0), regs.get::<u64>(src)),
-                    _ => regs.copy(Reg(0), src, count),
-                }
-                thread.stack.pop();
-                return_to_caller!()
-            }
-            Instr::Call { args, site } => {
-                let callee = select(thread, body, site, regs, args)?.body(thread)?;
-                match enter(thread, callee, frame.base() + args.index())? {
-                    Entered::Finished => pc.next(),
-                    Entered::Interpreting => {
-                        now = Activation::top(thread);
-                        Pc(0)
-                    }
-                }
-            }
-            instr => {
-                data::step(thread, body, pc, instr, regs)?;
-                pc.next()
-            }
-        };
     }
+    Ok(())
+}
+
+/// Runs any instruction, in every case, and leaves the top frame at the next one.
+#[inline(never)]
+fn run_one(thread: &'static Thread, floor: usize, Activation { frame, body, regs }: Activation, pc: Pc) -> Result<()> {
+    let profile = &body.profiles[pc.index()];
+    let branch = |is_taken: bool, to: Pc| {
+        profile.count_branch(is_taken);
+        if is_taken { to } else { pc.next() }
+    };
+    let resume_caller = || {
+        if let Some(caller) = thread.stack.top().filter(|_| thread.stack.depth() > floor) {
+            caller.pc.set(caller.pc.get() + 1);
+        }
+        Ok(())
+    };
+    let next = match body.code.instrs[pc.index()] {
+        Instr::Jump { to } => to,
+        Instr::Branch { when, a, b, to } => branch(when.holds(regs.get(a), regs.get(b)), to),
+        Instr::BranchConst { when, a, b, to } => branch(when.holds(regs.get(a), b.slot()), to),
+        Instr::Switch { src, table } => {
+            let arm = body.code.switches[usize::from(table)].arm(regs.get(src));
+            let count = &body.arms[usize::from(table)][arm];
+            count.store(count.load(Ordering::Relaxed).saturating_add(1), Ordering::Relaxed);
+            body.code.switches[usize::from(table)].target(arm)
+        }
+        Instr::LoopHeader { index } => {
+            thread.mutator().poll();
+            if let Some(entry) = profile.count_visit().then(|| loop_entry(thread, body, profile, index)).flatten() {
+                thread.stack.pop();
+                transitions::take_over_loop(thread, body, entry, frame.base())?;
+                return resume_caller();
+            }
+            pc.next()
+        }
+        Instr::Return { src, count } => {
+            regs.copy(Reg(0), src, count);
+            thread.stack.pop();
+            return resume_caller();
+        }
+        Instr::Call { args, site } => {
+            return call(thread, frame, select(thread, body, site, regs, args)?.body(thread)?, args);
+        }
+        instr => {
+            data::step(thread, body, pc, instr, regs)?;
+            pc.next()
+        }
+    };
+    frame.pc.set(next.0);
+    Ok(())
+}
+
+#[inline(always)]
+fn call(thread: &'static Thread, caller: &Frame, callee: &'static Body, args: Reg) -> Result<()> {
+    if enter(thread, callee, caller.base() + args.index())? == Entered::Finished {
+        caller.pc.set(caller.pc.get() + 1);
+    }
+    Ok(())
 }
 
 #[inline(always)]
@@ -177,8 +187,6 @@ pub(super) fn select(
     regs: Registers,
     args: Reg,
 ) -> Result<&'static Method> {
-    use crate::runtime::Callee;
-
     let link = body.call_link(thread, site)?;
     if let Some(class) = link.initializes {
         class.initialize(thread)?;

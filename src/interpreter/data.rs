@@ -19,11 +19,9 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
         Instr::Move { dst, src } => regs.set(dst, regs.get::<u64>(src)),
         Instr::MoveRun { dst, src, count } => regs.copy(dst, src, count),
 
-        Instr::Unary { op, kind, dst, src } => regs.set(dst, op.apply(kind, regs.get(src))),
-        Instr::Binary { op, kind, dst, a, b } => match op.apply(kind, regs.get(a), regs.get(b)) {
-            Some(result) => regs.set(dst, result),
-            None => return Err(thread.throw(Fault::Arithmetic, "/ by zero")),
-        },
+        Instr::Unary { .. } | Instr::Binary { .. } => {
+            arithmetic(&instr, regs).ok_or_else(|| thread.throw(Fault::Arithmetic, "/ by zero"))?;
+        }
         Instr::Increment { dst, src, by } => regs.set(dst, regs.get::<i32>(src).wrapping_add(by)),
         Instr::Throw { src } => return Err(thread.throw_object(regs.get(src))),
         Instr::Fail { failure } => return Err(body.fail(thread, failure)),
@@ -127,7 +125,7 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
 }
 
 #[inline(always)]
-fn observed(object: Option<Ref>, profile: &Profile) -> Option<Ref> {
+pub(super) fn observed(object: Option<Ref>, profile: &Profile) -> Option<Ref> {
     match object {
         Some(object) => profile.observe_class(object.class()),
         None => profile.observe(Observed::NULL),
@@ -189,4 +187,15 @@ fn put_field(
         let form = body.code.fields[usize::from(site)].form;
         link.field.variable().store(thread, base, form, regs.run(src, form.width()))
     }
+}
+
+/// `None` for a division by zero.
+#[inline(never)]
+pub(super) fn arithmetic(instr: &Instr, regs: Registers) -> Option<()> {
+    match *instr {
+        Instr::Unary { op, kind, dst, src } => regs.set(dst, op.apply(kind, regs.get(src))),
+        Instr::Binary { op, kind, dst, a, b } => regs.set(dst, op.apply(kind, regs.get(a), regs.get(b))?),
+        _ => unreachable!("{instr:?} is not arithmetic"),
+    }
+    Some(())
 }

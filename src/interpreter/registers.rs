@@ -18,6 +18,12 @@ impl Registers {
         Registers(frame)
     }
 
+    /// The frame of a callee whose arguments start at `first`, and for which the stack has room.
+    #[inline(always)]
+    pub fn from(self, first: Reg) -> Registers {
+        Registers(self.0.wrapping_add(first.index()))
+    }
+
     #[inline(always)]
     pub fn run(&self, first: Reg, width: usize) -> &Slots {
         // SAFETY: the promise given to `new`.

@@ -15,7 +15,7 @@ pub const RESULT_REGISTERS: Registers = Registers { integers: calls::INTEGER_RES
 #[inline(never)]
 pub(super) fn call_native(thread: &'static Thread, body: &'static Body, base: usize) -> Result<()> {
     let (method, slots, kept) = (body.method, &thread.stack.slots()[base..], thread.kept_count());
-    let arguments = &slots[..body.signature.argument_width()];
+    let arguments = &slots[..body.argument_kinds.len()];
     let result = method.native(thread).and_then(|native| {
         if !method.flags.contains(AccessFlags::SYNCHRONIZED) {
             return native(thread, arguments);
@@ -60,7 +60,7 @@ fn take(thread: &Thread, registers: &CallRegisters, locations: impl Iterator<Ite
 #[inline(never)]
 pub(super) fn call_compiled(thread: &'static Thread, body: &'static Body, entry: usize, base: usize) -> Result<()> {
     let mut registers = CallRegisters::default();
-    let locations = ARGUMENT_REGISTERS.assign(body.signature.argument_kinds());
+    let locations = ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied());
     put(thread, &mut registers, locations, &thread.stack.slots()[base..]);
     finish_in_compiled_code(thread, body, entry, base, registers)
 }
@@ -86,7 +86,7 @@ fn finish_in_compiled_code(
     // SAFETY: the entry was compiled for this body, and the registers were filled for that entry.
     unsafe { calls::call_compiled(method_address, entry, thread_address, &mut registers) };
     thread.check_pending()?;
-    take(thread, &registers, RESULT_REGISTERS.assign(body.signature.result_kinds()), &thread.stack.slots()[base..]);
+    take(thread, &registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), &thread.stack.slots()[base..]);
     Ok(())
 }
 
@@ -98,12 +98,12 @@ pub fn enter_from_compiled(method: usize, thread: usize, registers: &mut CallReg
         let body = method.translated().map_or_else(|| translate_for_compiled(thread, method), Ok)?;
         let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
         let slots = &thread.stack.slots()[base..];
-        take(thread, registers, ARGUMENT_REGISTERS.assign(body.signature.argument_kinds()), slots);
+        take(thread, registers, ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied()), slots);
         thread.check_stack()?;
         if control::enter(thread, body, base)? == Entered::Interpreting {
             control::resume(thread, floor, Ok(()))?;
         }
-        put(thread, registers, RESULT_REGISTERS.assign(body.signature.result_kinds()), slots);
+        put(thread, registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
         Ok::<(), crate::runtime::Thrown>(())
     });
 }

@@ -20,8 +20,11 @@ pub fn report_crashes() {
     });
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
+        if crate::jit::recovers_from_panic() {
+            return;
+        }
         usual(panic);
-        // A thread that just died would leave the others waiting for it. The JIT's own thread is not one of these.
+        // A thread that just died would leave the others waiting for it.
         if Thread::current().is_some() || std::thread::current().name() == Some("main") {
             eprintln!("byval crashed");
             print_java_stack();

@@ -21,8 +21,10 @@ mod pipeline;
 mod routines;
 mod stress;
 
+use std::cell::Cell;
 use std::fmt;
 use std::ops::ControlFlow;
+use std::panic::AssertUnwindSafe;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
@@ -135,6 +137,15 @@ struct Jit {
 
 static JIT: OnceLock<Jit> = OnceLock::new();
 
+thread_local! {
+    static RECOVERS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A fault in the compiler need not end the program, since the interpreter can run any method.
+pub fn recovers_from_panic() -> bool {
+    RECOVERS.get()
+}
+
 fn jit() -> &'static Jit {
     JIT.get().expect("the JIT is installed")
 }
@@ -232,15 +243,17 @@ impl Jit {
             0..GUARD_FAILURES if has_profile => Speculation::Checks,
             _ => Speculation::None,
         };
-        let mut pipeline = self.pipeline.lock();
-        let pipeline = match &mut *pipeline {
-            Some(pipeline) => pipeline,
-            vacant => match Pipeline::new(&jit().options) {
-                Ok(pipeline) => vacant.insert(pipeline),
-                Err(why) => return eprintln!("byval: {request} is not compiled: {why}"),
-            },
+        let mut idle = self.pipeline.lock();
+        let mut pipeline = match idle.take().map_or_else(|| Pipeline::new(&jit().options), Ok) {
+            Ok(pipeline) => pipeline,
+            Err(why) => return eprintln!("byval: {request} is not compiled: {why}"),
         };
-        match callgrind::uncounted(|| pipeline.compile(thread, request, speculation)) {
+        RECOVERS.set(!self.options.check);
+        let attempt = AssertUnwindSafe(|| callgrind::uncounted(|| pipeline.compile(thread, request, speculation)));
+        let outcome = std::panic::catch_unwind(attempt);
+        RECOVERS.set(false);
+        *idle = outcome.is_ok().then_some(pipeline);
+        match outcome.unwrap_or(Err(Refusal("the compiler failed; --jit=check shows where"))) {
             Ok(compiled) => {
                 request.set_entry(Some(compiled.addresses.start));
                 request.counter().ask_again_after(0);

@@ -54,11 +54,14 @@ impl Pipeline {
         let mut graph = build::build(thread, request, speculation)?;
         passes::tidy(&mut graph);
         finished("build", &graph);
+        let mut cleaned: Vec<&str> = Vec::new();
         for pass in PIPELINE.iter().filter(|pass| !options.off.iter().any(|off| off == pass.name)) {
-            if options.stress.skips_pass() {
+            if options.stress.skips_pass() || cleaned.contains(&pass.name) {
                 continue;
+            } else if pass.run(&mut graph) {
+                cleaned.clear();
             }
-            pass.run(&mut graph);
+            cleaned.extend(pass.is_clean_up.then_some(pass.name));
             finished(pass.name, &graph);
         }
         options.stress.weaken_guards(&mut graph);

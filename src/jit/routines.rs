@@ -1,8 +1,9 @@
 //! Loops of the class library over bytes, in Rust, where they are vectorized. Compiled code has checked their bounds.
 
 use super::helpers::{address, leaf};
-use super::ir::{Effect, Op};
+use super::ir::{Area, Effect, Op};
 use crate::heap::Ref;
+use crate::layout::Scalar;
 use crate::runtime::Bulk;
 
 pub fn call(routine: Bulk) -> Op {
@@ -14,6 +15,13 @@ pub fn call(routine: Bulk) -> Op {
         Bulk::Mismatch => ("mismatch", address!(mismatch)),
     };
     leaf(name, address, Effect::Reads)
+}
+
+pub fn fill() -> Op {
+    extern "C" fn fill_bytes(array: Ref, start: u32, count: u32, byte: i32) {
+        array.elements_mut::<i8>()[start as usize..][..count as usize].fill(byte as i8);
+    }
+    leaf("fill_bytes", address!(fill_bytes), Effect::Writes(Area::Elements(Scalar::Byte)))
 }
 
 fn bytes(array: &Ref) -> &[u8] {

@@ -1,16 +1,17 @@
 //! A method's register code, with what running it has linked and observed.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::method::Origin;
 use super::shared::{identity, leak};
 use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter, journal};
 use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver, translate};
 use crate::heap::Root;
-use crate::layout::{Leaf, Signature, ValueLayout};
+use crate::layout::{Kind, Leaf, Signature, ValueLayout};
 
 /// What a field instruction turned out to mean.
 #[derive(Clone, Copy)]
@@ -40,6 +41,14 @@ pub struct CallState {
     pub receivers: Receivers,
 }
 
+/// Room for the interpreter's own form of one instruction; zero at first.
+#[derive(Default)]
+pub struct QuickWords {
+    pub opcode: AtomicU8,
+    pub operands: [AtomicU16; 3],
+    pub data: AtomicU64,
+}
+
 pub struct Body {
     pub method: &'static Method,
     pub signature: &'static Signature,
@@ -51,7 +60,12 @@ pub struct Body {
     pub fields: Box<[OnceLock<FieldLink>]>,
     pub calls: Box<[CallState]>,
 
-    /// One for each instruction.
+    /// The kind of each slot of the arguments, and of the result.
+    pub argument_kinds: SmallVec<[Kind; 16]>,
+    pub result_kinds: SmallVec<[Kind; 16]>,
+
+    /// One for each instruction, as are the profiles.
+    pub quick: Box<[QuickWords]>,
     pub profiles: Box<[Profile]>,
     /// For each switch, how often each arm was taken.
     pub arms: Box<[Box<[AtomicU32]>]>,
@@ -77,6 +91,9 @@ impl Body {
             is_hidden: method.is_hidden(),
             fields: blanks(code.fields.len()),
             calls: blanks(code.calls.len()),
+            argument_kinds: signature.argument_kinds().collect(),
+            result_kinds: signature.result_kinds().collect(),
+            quick: blanks(code.instrs.len()),
             profiles: blanks(code.instrs.len()),
             arms: code.switches.iter().map(|table| blanks(table.cases.len() + 1)).collect(),
             entries: Profile::default(),

@@ -199,17 +199,27 @@ impl Class {
     }
 
     #[inline]
+    pub fn virtual_entry(&self, slot: usize) -> &'static Method {
+        self.vtable[slot]
+    }
+
+    /// The method for one of an interface, if it has been asked for before.
+    #[inline]
+    pub fn known_implementation(&self, declared: &Method) -> Option<&'static Method> {
+        // SAFETY: the answer for a method's key is the address of a method.
+        self.look_up(declared.lookup_key()).map(|address| unsafe { &*(address as *const Method) })
+    }
+
     fn interface_entry(
         &'static self,
         declared: &'static Method,
     ) -> std::result::Result<&'static Method, (Fault, String)> {
-        let key = declared.lookup_key();
-        let address = match self.look_up(key) {
-            Some(address) => address,
-            None => self.remember(key, self.implementation(declared)?.adapted(declared.marks).lookup_key().address),
-        };
-        // SAFETY: the answer for a method's key is the address of a method.
-        Ok(unsafe { &*(address as *const Method) })
+        if let Some(known) = self.known_implementation(declared) {
+            return Ok(known);
+        }
+        let entry = self.implementation(declared)?.adapted(declared.marks);
+        self.remember(declared.lookup_key(), entry.lookup_key().address);
+        Ok(entry)
     }
 }
 

@@ -26,6 +26,8 @@ pub enum Intrinsic {
     NewArray,
     AllocateInstance,
     CopyArray,
+    /// `Arrays.fill` of a `byte[]` or a `boolean[]`, or of a range of it.
+    FillBytes,
     CheckIndex,
     /// A UTF-16 unit in a `byte[]`.
     GetChar,
@@ -67,12 +69,12 @@ impl Method {
         }
         let class = self.class().name;
         Some(match (class.strip_prefix("java/lang/").unwrap_or(class), self.name, self.descriptor) {
-            ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double", ..) => return self.numeric_intrinsic(),
             ("jdk/internal/misc/Unsafe", ..) => return self.unsafe_intrinsic(),
             ("Object", "getClass", _) => GetClass,
             ("Object", "hashCode", _) | ("System", "identityHashCode", _) => IdentityHash,
             ("Object", "clone", _) => Clone,
             ("System", "arraycopy", _) => CopyArray,
+            ("java/util/Arrays", "fill", "([BB)V" | "([ZZ)V" | "([BIIB)V" | "([ZIIZ)V") => FillBytes,
             ("Class", "isInstance", _) => IsInstance,
             ("Thread", "currentThread" | "currentCarrierThread", _) => CurrentThread,
             ("ref/Reference" | "ref/PhantomReference", "refersTo0", _) => RefersTo,
@@ -88,15 +90,21 @@ impl Method {
             ("jdk/internal/util/ArraysSupport", "hashCodeOfUnsigned", "([BIII)I") => Bulk(self::Bulk::HashBytes),
             ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Bulk(self::Bulk::Mismatch),
             ("jdk/internal/util/Preconditions", "checkIndex", _) => CheckIndex,
-            _ => return None,
+            _ => return self.numeric_intrinsic(),
         })
     }
 
-    fn numeric_intrinsic(&self) -> Option<Intrinsic> {
+    /// The intrinsics that are one operation on slots.
+    pub fn numeric_intrinsic(&self) -> Option<Intrinsic> {
         use Intrinsic::{Binary, Unary};
 
+        let class = self
+            .class()
+            .name
+            .strip_prefix("java/lang/")
+            .filter(|_| self.class().loader.is_boot() && self.is_static())?;
+        matches!(class, "Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double").then_some(())?;
         let kind = Scalar::from(*self.parsed_descriptor().parameters.first()?).kind();
-        self.is_static().then_some(())?;
         Some(match self.name {
             "sqrt" => Unary(UnaryOp::Sqrt, kind),
             "abs" => Unary(UnaryOp::Abs, kind),

@@ -42,7 +42,7 @@ mod vm;
 pub mod wrappers;
 
 pub use array::{check_index, copy_array};
-pub use body::{Body, CallLink, CallState, FieldLink};
+pub use body::{Body, CallLink, CallState, FieldLink, QuickWords};
 pub use class::{Class, ClassKind, HasClass};
 pub use define::{Definition, Source};
 pub use dispatch::{Callee, Lookup, LookupKey, MemberKind};

@@ -63,6 +63,14 @@ impl Profile {
         bump(&self.counts[0]) > self.counts[1].load(Relaxed)
     }
 
+    /// Counts a visit unless it is time to ask the compiler, and tells whether it has.
+    #[inline(always)]
+    pub fn count_quiet_visit(&self) -> bool {
+        let visits = self.visits();
+        (visits < self.counts[1].load(Relaxed)).then(|| self.counts[0].store(visits + 1, Relaxed)).is_some()
+    }
+
+    #[inline]
     pub fn visits(&self) -> u32 {
         self.counts[0].load(Relaxed)
     }

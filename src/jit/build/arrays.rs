@@ -95,7 +95,9 @@ impl Builder {
 
     pub(super) fn array_load(&mut self, scalar: Scalar, array: Value, index: Value) -> Value {
         let plain = |this: &mut Builder| this.load_element(array, index, Form::Scalar(scalar));
-        if scalar != Scalar::Ref {
+        if let Some(constant) = self.constant_element(array, index) {
+            return constant;
+        } else if scalar != Scalar::Ref {
             return plain(self)[0];
         }
         let loaded = match self.elements(array, false) {

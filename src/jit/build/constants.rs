@@ -8,7 +8,7 @@ use crate::runtime::{Class, Field, HasClass, Slot};
 
 const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
 
-/// Whether the JDK promises that the field changes only from its default.
+/// Whether the JDK promises that the field, and each element of an array in it, changes only from its default.
 fn is_stable(field: &Field) -> bool {
     let class = field.class();
     let annotated =
@@ -55,13 +55,28 @@ impl Builder {
         let (object, class) = (self.constant_object(holder)?, field.class());
         // `System.setOut` and its kin write static finals.
         let is_stream = class.name == "java/lang/System" && matches!(field.name, "in" | "out" | "err");
-        if field.is_static() && field.is_final() && class.is_initialized() && !is_stream {
-            return Some(self.read_constant(object, leaf));
-        }
-        let settles = !field.is_static() && field.is_final() && has_trusted_finals(class) || is_stable(field);
         let has_field = field.is_static() || object.class().is_subtype_of(class);
-        let value = (settles && has_field).then(|| self.read_constant(object, leaf))?;
-        // The default may only mean that the constructor is still running.
+        let is_final = field.is_final()
+            && if field.is_static() { class.is_initialized() && !is_stream } else { has_trusted_finals(class) };
+        let is_stable = is_stable(field);
+        let value = (has_field && (is_final || is_stable)).then(|| self.read_constant(object, leaf))?;
+        if is_stable {
+            self.stable_arrays.insert(value);
+        }
+        // The default may only mean that the constructor is still running, but a handle is never seen before it is whole.
+        let is_settled = is_final && (field.is_static() || class.package() == "java/lang/invoke");
+        (is_settled || self.graph.bits(value) != Some(0)).then_some(value)
+    }
+
+    /// An element of a constant array from a stable field, once it is set.
+    pub(super) fn constant_element(&mut self, array: Value, index: Value) -> Option<Value> {
+        let (object, index) =
+            (self.constant_object(array).filter(|_| self.stable_arrays.contains(&array))?, self.graph.integer(index)?);
+        let (variable, layout) = object.class().elements()?;
+        let offset =
+            u32::try_from(index).ok().filter(|&index| index < object.length()).map(|index| layout.offset(index))?;
+        let value = self.read_constant(object, Leaf { offset: offset.try_into().ok()?, ..variable.plain()? });
+        self.stable_arrays.insert(value);
         (self.graph.bits(value) != Some(0)).then_some(value)
     }
 

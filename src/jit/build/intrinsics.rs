@@ -65,6 +65,7 @@ impl Builder {
             Intrinsic::KeepAlive => drop(self.cursor().append(Op::KeepAlive, Kind::Int, args)),
             Intrinsic::Fence { full } => drop(self.effect(Op::Fence { full }, Kind::Int, &[])),
             Intrinsic::CopyArray => self.copy_array(args),
+            Intrinsic::FillBytes => self.fill_bytes(args)?,
             Intrinsic::PutChar => {
                 let (access, address) = self.char_in_bytes(args[0], args[1])?;
                 let unit = self.narrow(Scalar::Char, args[2]);
@@ -189,8 +190,15 @@ impl Builder {
 
     fn copy_known_array(&mut self, args: &[Value]) -> Option<()> {
         let &[source, from, target, to, count] = args else { return None };
-        let class = self.exact_class(source).filter(|&class| self.exact_class(target) == Some(class))?;
+        let known = [source, target].map(|array| self.exact_class(array));
+        // A primitive array is only ever copied to or from its like, so one class tells the other.
+        let tells_other = |class: &&'static Class| class.element().is_some_and(Class::is_primitive);
+        let class =
+            known[0].filter(|_| known[0] == known[1]).or_else(|| known.into_iter().flatten().find(tells_other))?;
         let (variable, ArrayLayout { base, stride }) = class.elements()?;
+        self.expect_objects(&[source, target])?;
+        let are_alike = [source, target].map(|array| self.has_class(array, class));
+        self.expect(&are_alike)?;
         self.expect_range(source, from, count)?;
         self.expect_range(target, to, count)?;
         let mut cursor = self.cursor();

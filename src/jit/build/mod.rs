@@ -20,7 +20,7 @@ mod types;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::paths::Path;
 use self::plan::Plan;
@@ -43,6 +43,8 @@ struct Builder {
     position: Position,
     /// What is known about references from their declarations, wherever they are used.
     declared: FxHashMap<Value, &'static Class>,
+    /// Constant arrays whose elements change only from their default.
+    stable_arrays: FxHashSet<Value>,
     /// The receiver of the method that is being compiled, which is not null.
     receiver: Option<Value>,
     plans: FxHashMap<&'static Body, Rc<Plan>>,
@@ -88,6 +90,7 @@ pub fn build(thread: &'static Thread, request: Request, speculation: Speculation
         path: Path::start(block, body.code.frame_size),
         position,
         declared: FxHashMap::default(),
+        stable_arrays: FxHashSet::default(),
         receiver: None,
         plans: FxHashMap::default(),
     };

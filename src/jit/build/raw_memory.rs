@@ -49,6 +49,17 @@ impl Builder {
         }
     }
 
+    pub(super) fn fill_bytes(&mut self, args: &[Value]) -> Option<()> {
+        let (array, byte) = (args[0], args[args.len() - 1]);
+        self.expect_objects(&[array])?;
+        let (start, end) =
+            if args.len() == 2 { (self.cursor().int(0), self.length(array)) } else { (args[1], args[2]) };
+        let count = self.cursor().binary(BinaryOp::Sub, end, start);
+        self.expect_range(array, start, count)?;
+        self.effect(routines::fill(), Kind::Int, &[array, start, count, byte]);
+        Some(())
+    }
+
     pub(super) fn bulk(&mut self, routine: Bulk, args: &[Value]) -> Option<Value> {
         match routine {
             Bulk::EqualBytes => self.expect_objects(args)?,

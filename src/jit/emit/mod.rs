@@ -8,6 +8,7 @@
 mod arithmetic;
 mod calls;
 mod exits;
+mod loops;
 mod objects;
 mod vectors;
 
@@ -18,12 +19,12 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, control::ControlPlane};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::compiled::{ExitPoint, Frames, MachineCode};
-use super::ir::{Block, Cfg, Exit, Graph, Loop, Op, Position, StateId, Value};
+use super::ir::{Block, Cfg, Exit, Graph, Op, Position, StateId, Value};
 use super::{Refusal, Request};
 use crate::layout::Kind;
 
@@ -57,7 +58,8 @@ impl Backend {
     pub fn emit(&mut self, graph: &Graph, request: Request) -> Result<MachineCode, Refusal> {
         self.context.clear();
         let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        let (values, blocks, parameters, results, exit_blocks, unwind, fresh, copies, deferred) = Default::default();
+        let (values, blocks, parameters, results, exit_blocks, unwind, fresh, copies, deferred, variables) =
+            Default::default();
         let mut emitter = Emitter {
             graph,
             request,
@@ -71,6 +73,7 @@ impl Backend {
             fresh,
             current: Graph::ENTRY,
             deferred,
+            variables,
             copies,
         };
         let exits = emitter.function();
@@ -115,6 +118,8 @@ struct Emitter<'a> {
     /// An object that no safepoint has followed, so that stores into it need no barrier.
     fresh: Option<Value>,
     current: Block,
+    /// For the phis of rotated loops.
+    variables: SecondaryMap<Value, Option<Variable>>,
     deferred: SecondaryMap<Value, bool>,
     /// For each block of an innermost loop, that loop's own copies of values from outside.
     copies: SecondaryMap<Block, Option<Rc<FxHashMap<Value, ir::Value>>>>,
@@ -148,11 +153,16 @@ fn deferred(graph: &Graph, order: &[Block]) -> SecondaryMap<Value, bool> {
 impl Emitter<'_> {
     fn function(&mut self) -> Result<Vec<ExitPoint>, Refusal> {
         self.check_widths()?;
+        if self.graph.sightings.is_some() {
+            self.builder.func.collect_debug_info();
+        }
         // Cranelift counts from the first location that it meets, and would take the one just below that for none.
         self.builder.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
         let cfg = Cfg::of(self.graph);
         let (loops, order) = (cfg.loops(self.graph), cfg.order);
         self.deferred = deferred(self.graph, &order);
+        self.rotate(&loops);
+        let order: Vec<Block> = order.into_iter().filter(|&block| !self.is_rotated(block)).collect();
         for &block in &order {
             let lowered = *self.blocks[block].insert(self.builder.create_block());
             if self.graph[block].is_cold {
@@ -187,35 +197,10 @@ impl Emitter<'_> {
     /// Has Cranelift report which register holds each value, if the code is to be listed.
     fn label_values(&mut self) {
         if self.graph.sightings.is_some() {
-            self.builder.func.collect_debug_info();
             for (value, lowered) in self.values.iter().filter_map(|(value, lowered)| Some((value, (*lowered)?))) {
                 self.builder.set_val_label(lowered, ir::ValueLabel::new(value.index()));
             }
         }
-    }
-
-    /// The register allocator weighs a value by its uses over its whole life, and so spills what a hot loop needs if
-    /// that lives long outside it. A copy that lives only in the loop is weighed rightly.
-    fn copy_invariants(&mut self, entered: &Loop) {
-        let graph = self.graph;
-        if entered.nodes(graph).any(|node| matches!(graph[node].op, Op::Call { .. } | Op::Step { .. } | Op::Helper(_)))
-        {
-            return;
-        }
-        let is_inside = entered.definitions(graph);
-        let mut copies = FxHashMap::default();
-        for &value in entered.nodes(graph).flat_map(|node| &graph[node].args) {
-            let is_integer = !graph[value].kind.is_floating() && !graph[value].is_vector;
-            if let Some(original) = self.values[value].filter(|_| is_integer && !is_inside[value]) {
-                copies.entry(value).or_insert_with(|| self.builder.ins().bor_imm_u(original, 0));
-            }
-        }
-        let copies = Rc::new(copies);
-        entered.blocks.iter().for_each(|&block| self.copies[block] = Some(copies.clone()));
-    }
-
-    fn local_copy(&self, value: Value) -> Option<ir::Value> {
-        self.copies[self.current].as_ref()?.get(&value).copied()
     }
 
     fn node(&mut self, node: Value) -> Option<ir::Value> {
@@ -245,7 +230,11 @@ impl Emitter<'_> {
             Exit::Jump(to) => {
                 let edge = self.graph.predecessor_index(*to, block);
                 let arguments: Vec<_> =
-                    self.graph[*to].phis.iter().map(|&phi| self.value(self.graph[phi].args[edge]).into()).collect();
+                    self.graph[*to].phis.iter().map(|&phi| self.value(self.graph[phi].args[edge])).collect();
+                if self.is_rotated(*to) {
+                    return self.repeat_header(*to, &arguments, edge == 1);
+                }
+                let arguments: Vec<_> = arguments.into_iter().map(Into::into).collect();
                 let to = self.block(*to);
                 self.builder.ins().jump(to, &arguments);
             }
@@ -332,7 +321,9 @@ impl Emitter<'_> {
                 let condition = self.condition(value);
                 self.builder.ins().uextend(types::I32, condition)
             }
-            _ => self.local_copy(value).or(self.values[value]).expect("a value is emitted before its uses"),
+            _ if let Some(copy) = self.local_copy(value) => copy,
+            Op::Phi if let Some(variable) = self.variables[value] => self.read_variable(value, variable),
+            _ => self.values[value].expect("a value is emitted before its uses"),
         }
     }
 

@@ -4,13 +4,17 @@ use crate::code::{BinaryOp, UnaryOp};
 use crate::jit::ir::{Cursor, Graph, Op, Value};
 use crate::layout::Kind;
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
+    let is_division = |op: Op| matches!(op, Op::Binary(BinaryOp::Div | BinaryOp::Rem));
     for block in graph.blocks.keys() {
+        if !graph[block].nodes.iter().any(|&node| is_division(graph[node].op)) {
+            continue;
+        }
         for node in std::mem::take(&mut graph[block].nodes) {
             let op = graph[node].op;
-            let is_division = matches!(op, Op::Binary(BinaryOp::Div | BinaryOp::Rem));
             let divisor =
-                is_division.then(|| graph.integer(graph[node].args[1])).flatten().filter(|d| d.unsigned_abs() > 1);
+                is_division(op).then(|| graph.integer(graph[node].args[1])).flatten().filter(|d| d.unsigned_abs() > 1);
             let Some(divisor) = divisor else {
                 graph[block].nodes.push(node);
                 continue;
@@ -25,6 +29,7 @@ pub(super) fn run(graph: &mut Graph) {
             graph.replace(node, result);
         }
     }
+    graph.nodes.len() > before
 }
 
 fn quotient(cursor: &mut Cursor<'_>, n: Value, divisor: i64) -> Value {

@@ -35,11 +35,11 @@ struct Analysis<'g> {
     last_rewrite: Option<StateId>,
 }
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
     let cfg = Cfg::of(graph);
     let candidates = candidates(graph, &cfg);
     if candidates.is_empty() {
-        return;
+        return false;
     }
     let (loops, live) = (cfg.loops(graph), liveness(graph, &cfg, &candidates));
     let (at_exit, loop_phis, loop_entries) = Default::default();
@@ -55,6 +55,7 @@ pub(super) fn run(graph: &mut Graph) {
         this.leave(&mut objects, block);
         this.at_exit[block] = objects;
     }
+    true
 }
 
 /// Behind a check that is sure to fail but is not folded yet, an access may be meant for another class or be out of

@@ -17,12 +17,13 @@ enum Check {
     Other,
 }
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
     let cfg = Cfg::of(graph);
-    cfg.loops(graph).iter().for_each(|each| hoist(graph, &cfg, each));
+    cfg.loops(graph).iter().fold(false, |has_changed, each| hoist(graph, &cfg, each) | has_changed)
 }
 
-fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) {
+fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) -> bool {
+    let before = graph[from.preheader].nodes.len();
     let (writes, state) = (Writes::of(graph, from), from.state_for_bets(graph));
     let mut is_inside = from.definitions(graph);
     let mut checks: SecondaryMap<Block, Option<Check>> = SecondaryMap::new();
@@ -65,4 +66,5 @@ fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) {
         }
         checks[block] = check;
     }
+    graph[from.preheader].nodes.len() > before
 }

@@ -22,45 +22,46 @@ use super::ir::Graph;
 
 pub struct Pass {
     pub name: &'static str,
-    run: fn(&mut Graph),
+    /// Tells whether it has changed anything.
+    run: fn(&mut Graph) -> bool,
+    /// Whether it only clears up after others, and so is skipped while they change nothing.
+    pub is_clean_up: bool,
 }
 
-const fn pass(name: &'static str, run: fn(&mut Graph)) -> Pass {
-    Pass { name, run }
+const fn pass(name: &'static str, run: fn(&mut Graph) -> bool) -> Pass {
+    Pass { name, run, is_clean_up: false }
 }
 
+const SIMPLIFY: Pass = Pass { is_clean_up: true, ..pass("simplify", simplify::run) };
+const DEAD: Pass = Pass { is_clean_up: true, ..pass("dead", dead::run) };
+
+#[rustfmt::skip]
 pub const PIPELINE: &[Pass] = &[
-    pass("simplify", simplify::run),
-    pass("dead", dead::run),
+    SIMPLIFY, DEAD,
     pass("thread", thread::run),
-    pass("escape", escape::run),
-    pass("simplify", simplify::run),
+    pass("escape", escape::run), SIMPLIFY,
     pass("select", select::run),
-    pass("hoist", hoist::run),
-    pass("simplify", simplify::run),
+    pass("hoist", hoist::run), SIMPLIFY,
     pass("escape", escape::run),
     pass("ranges", ranges::run),
-    pass("divide", divide::run),
-    pass("simplify", simplify::run),
-    pass("dead", dead::run),
+    pass("divide", divide::run), SIMPLIFY, DEAD,
     pass("reassociate", reassociate::run),
-    pass("hoist", hoist::run),
-    pass("dead", dead::run),
-    pass("vectorize", vectorize::run),
-    pass("dead", dead::run),
+    pass("hoist", hoist::run), DEAD,
+    pass("vectorize", vectorize::run), DEAD,
     pass("pack", pack::run),
-    pass("hoist", hoist::run),
-    pass("simplify", simplify::run),
-    pass("dead", dead::run),
-    pass("unroll", unroll::run),
-    pass("simplify", simplify::run),
-    pass("dead", dead::run_last),
+    pass("hoist", hoist::run), SIMPLIFY, DEAD,
+    pass("unroll", unroll::run), SIMPLIFY,
+    pass("finish", dead::run_last),
 ];
 
 impl Pass {
-    pub fn run(&self, graph: &mut Graph) {
-        (self.run)(graph);
-        tidy(graph);
+    /// Tells whether there may be something to clear up.
+    pub fn run(&self, graph: &mut Graph) -> bool {
+        let has_changed = (self.run)(graph);
+        if has_changed {
+            tidy(graph);
+        }
+        has_changed
     }
 }
 

@@ -4,6 +4,8 @@
 //! operands back while they are computed alike. Each lane does exactly what its scalar did. The scalars are left for
 //! `dead` to remove, and the plan is used only if more of them die than vectors are added.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -46,8 +48,9 @@ struct Packer<'g> {
     inserted: Vec<(usize, Value)>,
 }
 
-pub(super) fn run(graph: &mut Graph) {
-    let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
+    let (cfg, uses) = (Cfg::of(graph), OnceCell::new());
     let loops = cfg.loops(graph);
     for &block in cfg.order.iter().filter(|&&block| !graph[block].is_cold).collect::<Vec<_>>() {
         let header = loops.iter().find(|each| each.blocks[1..] == [block]).map(|each| each.header);
@@ -57,10 +60,11 @@ pub(super) fn run(graph: &mut Graph) {
             continue;
         }
         let places = graph[block].nodes.iter().copied().zip(0..).collect();
-        let (plan, made, inserted) = Default::default();
-        let mut packer = Packer { graph, block, header, uses: &uses, places, plan, made, inserted };
+        let (uses, (plan, made, inserted)) = (uses.get_or_init(|| graph.use_counts()), Default::default());
+        let mut packer = Packer { graph, block, header, uses, places, plan, made, inserted };
         packer.pack(seeds);
     }
+    graph.nodes.len() > before
 }
 
 fn access_of(graph: &Graph, node: Value) -> Option<(Access, &[Value])> {

@@ -13,7 +13,8 @@ const MIN_TRIPS: f32 = 5.0;
 /// The nodes that may run without a poll: some tens of milliseconds.
 const MAX_UNPOLLED_WORK: i64 = 1 << 27;
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
     let cfg = Cfg::of(graph);
     for each in cfg.loops(graph) {
         if let Some(counted) = Counted::of(graph, &cfg, &each) {
@@ -21,6 +22,7 @@ pub(super) fn run(graph: &mut Graph) {
             remove_poll(graph, &each, &counted);
         }
     }
+    graph.nodes.len() > before
 }
 
 /// The index and the length, if this is a range check that the counter decides.

@@ -9,7 +9,8 @@ use crate::jit::ir::{Block, Cfg, Graph, Op, Value};
 /// What changes in a loop is taken to be ready this much later than what does not.
 const LOOP_DELAY: u32 = 100;
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
     let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
     let mut ready: SecondaryMap<Value, u32> = SecondaryMap::new();
     let mut home: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
@@ -41,6 +42,7 @@ pub(super) fn run(graph: &mut Graph) {
             graph[block].nodes.push(node);
         }
     }
+    graph.nodes.len() > before
 }
 
 fn is_associative(graph: &Graph, node: Value) -> bool {

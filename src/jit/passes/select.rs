@@ -7,10 +7,8 @@ const PREDICTABLE: f32 = 0.03;
 /// Instructions that may be run needlessly, the moves included.
 const MAX_COST: usize = 5;
 
-pub(super) fn run(graph: &mut Graph) {
-    for block in Cfg::of(graph).order.into_iter().rev() {
-        convert(graph, block);
-    }
+pub(super) fn run(graph: &mut Graph) -> bool {
+    Cfg::of(graph).order.into_iter().rev().filter_map(|block| convert(graph, block)).count() > 0
 }
 
 fn convert(graph: &mut Graph, block: Block) -> Option<()> {

@@ -20,7 +20,7 @@ struct Simplifier<'g> {
     facts: FxHashMap<Value, Places<bool>>,
 }
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
     let cfg = Cfg::of(graph);
     let mut memory = Memory::new(graph, &cfg);
     let mut this = Simplifier { graph, cfg, known: FxHashMap::default(), facts: FxHashMap::default() };
@@ -42,6 +42,7 @@ pub(super) fn run(graph: &mut Graph) {
         memory.leave(block);
         this.exit(block);
     }
+    true
 }
 
 impl Simplifier<'_> {

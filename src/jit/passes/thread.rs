@@ -3,12 +3,14 @@
 
 use crate::jit::ir::{Block, BlockData, Cfg, Exit, Graph, Op, Value};
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
     let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
     let headers: Vec<Block> = cfg.order.iter().copied().filter(|&block| cfg.is_header(graph, block)).collect();
+    let mut has_changed = false;
     for &block in cfg.order.iter().filter(|block| !headers.contains(block)) {
         let data = &graph[block];
         let is_private = data.phis.iter().chain(&data.nodes).all(|&value| uses[value] == 1);
+        has_changed |= is_private && data.phis.len() == 1;
         match data.exit {
             _ if !is_private || data.phis.len() != 1 => {}
             Exit::Jump(next) if data.nodes.is_empty() && !headers.contains(&next) => forward(graph, block, next),
@@ -18,6 +20,7 @@ pub(super) fn run(graph: &mut Graph) {
             _ => {}
         }
     }
+    has_changed
 }
 
 /// Lets a merge that only feeds the next merge be part of it.

@@ -11,7 +11,8 @@ const MAX_COPIES: usize = 4;
 /// The main loop must be expected to repeat this often.
 const MIN_MAIN_TRIPS: f32 = 6.0;
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
     for straight in StraightLoop::all(graph) {
         let is_plain = |op: Op| op == Op::Poll || !op.is_safepoint() && !matches!(op, Op::Helper(_) | Op::Lookup(_));
         let affordable =
@@ -21,6 +22,7 @@ pub(super) fn run(graph: &mut Graph) {
             unroll(graph, &straight, 1 << affordable.min(MAX_COPIES).ilog2());
         }
     }
+    graph.nodes.len() > before
 }
 
 fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {

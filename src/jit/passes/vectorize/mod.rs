@@ -16,12 +16,14 @@ use crate::layout::Kind;
 /// The main loop must be expected to repeat this often.
 const MIN_MAIN_TRIPS: f32 = 2.0;
 
-pub(super) fn run(graph: &mut Graph) {
+pub(super) fn run(graph: &mut Graph) -> bool {
+    let before = graph.nodes.len();
     for straight in StraightLoop::all(graph) {
         if let Some(plan) = Plan::of(graph, &straight) {
             Vectorizer::run(graph, &straight, &plan);
         }
     }
+    graph.nodes.len() > before
 }
 
 struct Plan {

@@ -1,0 +1,67 @@
+// A value's fields live in registers: in loops, across branches and through calls.
+class Main {
+    _ByValue record Complex(double re, double im) {
+        Complex plus(Complex o) { return new Complex(re + o.re, im + o.im); }
+        Complex times(Complex o) { return new Complex(re * o.re - im * o.im, re * o.im + im * o.re); }
+        double norm() { return re * re + im * im; }
+    }
+    _ByValue record Key(int a, long b, short c) {}
+    _ByValue record Wide(long a, long b, long c, long d, Complex z) {}
+
+    //? graph 0 New
+    //? graph 0 Call
+    //? graph 0 Load
+    //? graph 0 Store
+    //? loop 4 mulsd
+    //? loop 0 rsp
+    //? loop 0 rbp
+    //? loop 0 call
+    static int escape(Complex c, int limit) {
+        Complex z = c;
+        int steps = 0;
+        for (; steps < limit && z.norm() <= 4; steps++) z = z.times(z).plus(c);
+        return steps;
+    }
+
+    //? graph 1 Load element
+    static long third(Wide[] all, int i) { return all[i].c(); }
+
+    //? graph 0 Call
+    //? graph 0 Guard
+    //? graph 0 then
+    static boolean same(Key x, Key y) { return x == y; }
+
+    //? graph 0 Call
+    //? graph 0 New
+    //? graph 0 then
+    static int hash(Key key) { return key.hashCode(); }
+
+    //? graph 0 Call
+    //? graph 0 New
+    static boolean equal(Key x, Key y) { return x.equals(y); }
+
+    //? graph 1 Store
+    static void bump(Wide[] all, int i) {
+        Wide old = all[i];
+        all[i] = new Wide(old.a(), old.b() + 1, old.c(), old.d(), old.z());
+    }
+
+    //? graph some Call
+    //? graph 0 New
+    //? graph 0 Load
+    //? graph 0 Store
+    static Complex power(Complex z, int n) { return n == 1 ? z : power(z, n - 1).times(z); }
+
+    public static void main(String[] args) {
+        Wide[] all = new Wide[4];
+        long total = 0;
+        for (int i = 0; i < 3000; i++) {
+            Key key = new Key(i & 1, 2, (short) 3), odd = new Key(1, 2, (short) 3);
+            bump(all, i & 3);
+            total += escape(new Complex(i % 3 - 1, 0), 20) + third(all, i & 3) + (hash(key) == hash(odd) ? 1 : 0);
+            total += (same(key, odd) ? 1 : 0) + (equal(key, odd) ? 1 : 0) + (long) power(new Complex(0, 1), 8).re();
+        }
+        System.out.println(total + " " + all[0].b());
+    }
+}
+//> 49500 750
