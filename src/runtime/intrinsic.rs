@@ -161,13 +161,14 @@ impl Method {
             OPERATIONS.iter().find_map(|&(verb, operation)| Some((self.name.strip_prefix(verb)?, operation)))?;
         let (ordering, scalar) = TYPES.iter().find_map(|&(name, scalar)| Some((rest.strip_prefix(name)?, scalar)))?;
         let takes_byte_order = ordering == "Unaligned" && self.descriptor.contains("Z)");
-        let takes_pieces = ordering == "Parts";
+        let is_one_access =
+            matches!(ordering, "" | "Plain" | "Opaque" | "Acquire" | "Release" | "Volatile" | "Unaligned");
         let operation = match operation {
             RawOperation::Put { .. } => RawOperation::Put { is_volatile: ordering == "Volatile" },
             RawOperation::Get => operation,
             _ => matches!(scalar, Scalar::Int | Scalar::Long | Scalar::Ref).then_some(operation)?,
         };
-        (!takes_byte_order && !takes_pieces).then_some(Intrinsic::Raw(operation, scalar))
+        (is_one_access && !takes_byte_order).then_some(Intrinsic::Raw(operation, scalar))
     }
 }
 

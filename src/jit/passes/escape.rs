@@ -162,9 +162,7 @@ fn reachable(objects: &Objects, roots: impl Iterator<Item = Value>) -> Vec<Value
 
 impl Analysis<'_> {
     fn field(&mut self, objects: &Objects, name: Value, access: Access) -> Value {
-        // Behind a cast that cannot succeed, a load may take the object for one of another class.
-        let is_same = |stored: Access| stored.offset == access.offset && stored.scalar.kind() == access.scalar.kind();
-        let stored = fields_of(objects, name).into_iter().flatten().find(|field| is_same(field.0));
+        let stored = fields_of(objects, name).into_iter().flatten().find(|field| field.0.offset == access.offset);
         stored.map_or_else(|| self.graph.constant(access.scalar.kind(), 0), |field| field.1)
     }
 
