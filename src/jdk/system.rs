@@ -7,7 +7,7 @@ use super::launch;
 use super::natives::{constant, names, native, string_array};
 use crate::heap::{self, Ref};
 use crate::platform::clock::Clock;
-use crate::runtime::{Method, Native, Result};
+use crate::runtime::{Method, Native, Result, vm};
 use crate::slots;
 
 /// Within the limits of the process's control group.
@@ -18,6 +18,8 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
+        // Given 0, the library orders its immutable sets by the clock, and a stressed run would not repeat.
+        ("jdk/internal/misc/CDS", "getRandomSeedForDumping") if vm().options.is_stressed() => constant(1i64),
         ("java/lang/System", "currentTimeMillis") => native!(|_| Ok(Clock::WALL.nanos() / 1_000_000)),
         ("java/lang/System", "nanoTime") | ("jdk/internal/perf/Perf", "highResCounter") => {
             native!(|_| Ok(Clock::MONOTONIC.nanos()))

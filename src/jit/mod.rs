@@ -158,7 +158,7 @@ pub fn check_switch(switch: String) -> Result<String, String> {
 /// Lets the running VM compile from now on, unless it is to interpret only.
 pub fn install() {
     let mut options = Options::parse(&vm().options.jit).unwrap_or_default();
-    if options.stress.is_on() {
+    if vm().options.is_stressed() {
         (options.check, options.wait) = (true, true);
     }
     if vm().options.execution != Execution::Interpreted {

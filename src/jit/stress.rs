@@ -58,10 +58,6 @@ pub fn collects() -> bool {
 }
 
 impl Stress {
-    pub fn is_on(&self) -> bool {
-        self.deopt.is_some() || self.jit.is_some() || collects()
-    }
-
     fn hash(&self, request: Request, salt: u32) -> u64 {
         let method = request.body.method;
         let name = (method.class().name.rsplit('/').next(), method.name, request.at_loop);
@@ -71,11 +67,11 @@ impl Stress {
     /// The calls after which to compile, if a mode has a say.
     pub fn threshold(&self, request: Request) -> Option<u32> {
         let varied = self.jit.map(|_| 2 << (self.hash(request, 0) % 9));
-        varied.or_else(|| self.is_on().then_some(THRESHOLD))
+        varied.or_else(|| vm().options.is_stressed().then_some(THRESHOLD))
     }
 
     pub fn begin_compilation(&self, request: Request) {
-        if self.is_on() {
+        if vm().options.is_stressed() {
             DICE.set(self.hash(request, request.counter().visits()));
             let guard_odds = GUARD_ODDS[below(GUARD_ODDS.len() as u64) as usize];
             TEMPER.set(Temper { guard_odds, adds_guards: self.deopt.is_some() && one_in(2) });

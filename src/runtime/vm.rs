@@ -31,6 +31,12 @@ pub struct Options {
     pub jit: Vec<String>,
 }
 
+impl Options {
+    pub fn is_stressed(&self) -> bool {
+        self.heap.stress.is_some() || self.jit.iter().any(|switch| switch.starts_with("stress-"))
+    }
+}
+
 /// A class file of the JDK's own.
 pub struct BootClass {
     pub bytes: &'static [u8],
