@@ -229,10 +229,10 @@ fn source_programs_run_as_people_save_them() {
     ]);
     project.prints("run Windows.java", "true");
     project.prints("run Script.java", "true");
-    expect_output(
-        run(project.command("run -Dstdout.encoding=UTF-8").arg("a b/é/App.java").env("LC_ALL", "C.UTF-8")),
-        "Ü[n=2]",
-    );
+    for locale in ["C.UTF-8", "C"] {
+        let mut command = project.command("run -Dstdout.encoding=UTF-8");
+        expect_output(run(command.arg("a b/é/App.java").env("LC_ALL", locale)), "Ü[n=2]");
+    }
 }
 
 #[test]

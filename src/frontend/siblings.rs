@@ -29,14 +29,19 @@ impl Siblings {
         Self { jdk_home: jdk_home.to_owned(), program, class_path, javac_options, compiled: Mutex::default() }
     }
 
-    /// The class file for a binary name, unless the program already has it or no source declares it.
+    /// The class file for a binary name, unless the class loader will find it or no source declares it.
     pub fn class_file(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
         let stem = name.replace('.', "/");
         let file = format!("{stem}.class");
-        if stem.split('/').any(str::is_empty) || self.program.classes.join(&file).exists() {
+        if stem.split('/').any(str::is_empty) {
             return Ok(None);
         }
         let read = |classes: &PathBuf| fs::read(classes.join(&file)).ok();
+        let own = self.program.classes.join(&file);
+        if own.exists() {
+            // In the C locale the class loader cannot open any other path.
+            return Ok(if own.as_os_str().is_ascii() { None } else { read(&self.program.classes) });
+        }
         if let Some(bytes) = self.compiled.lock().iter().find_map(read) {
             return Ok(Some(bytes));
         }
