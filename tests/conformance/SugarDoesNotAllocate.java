@@ -1,5 +1,6 @@
 // rules: S1 B4 E1 E3
 // flat-only
+// counts-collections
 // Every construct here is desugared by the compiler, and none of the results may box.
 import java.lang.ref.WeakReference;
 

@@ -68,8 +68,10 @@ impl Program {
     }
 
     /// The stress modes to run it under: all if `BYVAL_STRESS` gives a seed, and else one for every third program.
+    /// A program with the line `// counts-collections` expects none but its own.
     pub fn stress_flags(&self) -> Vec<String> {
-        let modes = ["gc", "deopt", "jit"].iter();
+        let counts_collections = self.source.lines().any(|line| line == "// counts-collections");
+        let modes = ["gc", "deopt", "jit"][counts_collections.into()..].iter();
         let share = self.name.bytes().map(usize::from).sum::<usize>() % (3 * modes.len());
         match std::env::var("BYVAL_STRESS") {
             Ok(seed) => modes.map(|mode| format!("--stress={mode}:{seed}")).collect(),
