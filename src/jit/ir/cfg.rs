@@ -1,5 +1,8 @@
 //! The order, the dominators and the loops of a graph.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 
 use super::{Block, Graph, Op, StateId, Value};
@@ -44,6 +47,8 @@ pub struct Cfg {
     /// Each block's place in the order, counted from 1.
     rank: SecondaryMap<Block, u32>,
     dominator: SecondaryMap<Block, Option<Block>>,
+    /// For each block, the numbers that a preorder walk of the dominator tree gives to it and to all that it dominates.
+    subtrees: OnceCell<SecondaryMap<Block, Range<u32>>>,
 }
 
 impl Cfg {
@@ -68,7 +73,7 @@ impl Cfg {
         order.iter().zip(1..).for_each(|(&block, place)| rank[block] = place);
 
         // All cycles are natural loops, so their back edges do not matter and one round is enough.
-        let mut cfg = Cfg { order, rank, dominator: SecondaryMap::new() };
+        let mut cfg = Cfg { order, rank, dominator: SecondaryMap::new(), subtrees: OnceCell::new() };
         for index in 1..cfg.order.len() {
             let block = cfg.order[index];
             let earlier = graph[block].predecessors.iter().filter(|&&other| cfg.is_forward(other, block));
@@ -102,8 +107,23 @@ impl Cfg {
     }
 
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        std::iter::successors(Some(b), |&block| self.dominator[block]).find(|&block| self.rank[block] <= self.rank[a])
-            == Some(a)
+        let subtrees = self.subtrees.get_or_init(|| self.number_subtrees());
+        a == b || subtrees[a].contains(&subtrees[b].start)
+    }
+
+    /// Numbers start at 1, which leaves unreachable blocks outside every subtree.
+    fn number_subtrees(&self) -> SecondaryMap<Block, Range<u32>> {
+        let edges = || self.order.iter().filter_map(|&block| Some((self.dominator[block]?, block)));
+        let mut sizes = SecondaryMap::with_default(1);
+        edges().rev().for_each(|(parent, block)| sizes[parent] += sizes[block]);
+        let mut subtrees: SecondaryMap<Block, Range<u32>> = SecondaryMap::new();
+        subtrees[Graph::ENTRY] = 1..2;
+        for (parent, block) in edges() {
+            let start = subtrees[parent].end;
+            subtrees[parent].end += sizes[block];
+            subtrees[block] = start..start + 1;
+        }
+        subtrees
     }
 
     /// Inner loops come before the loops around them.

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::code::{BinaryOp, UnaryOp};
@@ -137,7 +137,8 @@ impl Packer<'_> {
             self.make(seed);
         }
         let old = self.graph[self.block].nodes.iter().copied().enumerate();
-        self.inserted.extend(old.filter(|(_, node)| !seeds.iter().any(|seed| seed.contains(node))));
+        let replaced: FxHashSet<&Value> = seeds.iter().flatten().collect();
+        self.inserted.extend(old.filter(|(_, node)| !replaced.contains(node)));
         self.inserted.sort_by_key(|inserted| inserted.0);
         self.graph[self.block].nodes = self.inserted.iter().map(|inserted| inserted.1).collect();
     }
@@ -160,15 +161,16 @@ impl Packer<'_> {
         let lanes_where = |test: fn(&Recipe) -> bool| {
             self.plan.iter().filter(move |step| test(step.1)).flat_map(|step| step.0).copied()
         };
-        let gathered: Vec<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Gather)).collect();
-        let carried: Vec<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Carry(_))).collect();
+        let planned: FxHashSet<Value> = lanes_where(|_| true).collect();
+        let seeded: FxHashSet<&Value> = seeds.iter().flatten().collect();
+        let gathered: FxHashSet<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Gather)).collect();
+        let carried: FxHashSet<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Carry(_))).collect();
         let mut lost_uses: FxHashMap<Value, u32> = FxHashMap::default();
         carried.iter().for_each(|&phi| *lost_uses.entry(self.graph[phi].args[1]).or_default() += 1);
         let mut saved = 0;
         for &node in self.graph[self.block].nodes.iter().rev() {
-            let is_seed = seeds.iter().any(|seed| seed.contains(&node));
             let is_unused = lost_uses.get(&node) == Some(&self.uses[node]) && !gathered.contains(&node);
-            if is_seed || is_unused && lanes_where(|_| true).any(|lane| lane == node) {
+            if seeded.contains(&node) || is_unused && planned.contains(&node) {
                 saved += 1;
                 self.graph[node].args.iter().for_each(|&arg| *lost_uses.entry(arg).or_default() += 1);
             } else if self.graph[node].args.iter().any(|arg| carried.contains(arg)) {
