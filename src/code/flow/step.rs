@@ -242,7 +242,7 @@ impl<'a, 'h> Rules<'a, 'h> {
             Opcode::Anewarray => {
                 pop_kinds(frame, b"I")?;
                 ensure!(dimensions(name) < FieldType::MAX_DIMENSIONS, "Array with too many dimensions");
-                let array = if matches!(self.subtyping, Subtyping::Kinds) { OBJECT } else { array_of(name) };
+                let array = if self.subtyping.follows(name) { array_of(name) } else { OBJECT };
                 (Type::Reference(array), Action::NewArray(index))
             }
             opcode => match self.pop(frame, Type::Reference(OBJECT))? {
@@ -277,9 +277,10 @@ impl<'a, 'h> Rules<'a, 'h> {
         pop_kinds(frame, b"I")?;
         let holds =
             |element: FieldType| scalar == element.into() || (scalar, element) == (Scalar::Byte, FieldType::Boolean);
-        Ok(match (self.pop_array(frame, holds)?, scalar, &self.subtyping) {
-            (_, _, Subtyping::Kinds) | (Type::Null, _, _) => scalar.kind().into(),
-            (Type::Reference(array), Scalar::Ref, _) => Type::Reference(element_name(array).unwrap_or(OBJECT)),
+        Ok(match (self.pop_array(frame, holds)?, scalar) {
+            (Type::Reference(array), Scalar::Ref) if self.subtyping.follows(array) => {
+                Type::Reference(element_name(array).unwrap_or(OBJECT))
+            }
             _ => scalar.kind().into(),
         })
     }
@@ -302,9 +303,10 @@ impl<'a, 'h> Rules<'a, 'h> {
         let scalar = ELEMENTS[opcode as usize - Opcode::Iastore as usize];
         let stored =
             self.pop(frame, if scalar == Scalar::Ref { Type::Reference(OBJECT) } else { scalar.kind().into() })?;
+        let is_boolean = frame.stack.iter().nth_back(1) == Some(&Type::Reference("[Z"));
         let element = self.pop_element(frame, scalar)?;
         Ok(Action::ArrayStore {
-            scalar,
+            scalar: if is_boolean && scalar == Scalar::Byte { Scalar::Boolean } else { scalar },
             exact: matches!(stored, Type::Flat(value) if element == Type::Reference(value)),
         })
     }

@@ -28,13 +28,18 @@ pub enum Subtyping<'a, 'h> {
     /// In code that is known to be type safe, any reference will do. A name is kept only while all paths agree on it,
     /// which is enough to tell an array of values.
     Names,
-    /// As `Names`, where there are no values and so the names do not matter.
+    /// As `Names`, where there are no values and so only the names of arrays of booleans matter.
     Kinds,
 }
 
 impl<'a> Subtyping<'a, '_> {
     pub fn is_checked(&self) -> bool {
         matches!(self, Subtyping::Checked(_))
+    }
+
+    /// Whether the names of arrays that hold this class, or that it holds, are worked out.
+    pub fn follows(&self, name: &str) -> bool {
+        !matches!(self, Subtyping::Kinds) || holds_booleans(name)
     }
 
     #[inline]
@@ -50,6 +55,7 @@ impl<'a> Subtyping<'a, '_> {
     #[inline]
     pub fn join(&mut self, old: Type<'a>, new: Type<'a>) -> Result<Option<Type<'a>>> {
         let joined = match (old, new, self) {
+            (Type::Null, Type::Reference(name), Subtyping::Kinds) if holds_booleans(name) => new,
             (Type::Null | Type::Reference(_), Type::Null | Type::Reference(_), Subtyping::Kinds)
             | (Type::Reference(_), Type::Null, _) => return Ok(None),
             _ if old == new => return Ok(None),
@@ -62,6 +68,11 @@ impl<'a> Subtyping<'a, '_> {
         };
         Ok((joined != old).then_some(joined))
     }
+}
+
+/// Whether this is an array of booleans, of any dimension. `bastore` must tell those from arrays of bytes.
+fn holds_booleans(name: &str) -> bool {
+    name.ends_with("[Z")
 }
 
 fn is_array(name: &str) -> bool {

@@ -107,7 +107,11 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn array_store(&mut self, scalar: Scalar, exact: bool) {
+    pub(super) fn array_store(&mut self, mut scalar: Scalar, exact: bool) {
+        if scalar == Scalar::Boolean {
+            self.out.narrow(scalar);
+            scalar = Scalar::Byte;
+        }
         let form = self.top_form().value().filter(|_| exact).map_or(Form::REF, |value| Form::stored(value, false));
         let (src, index, array) = (self.out.pop_as(form), self.out.pop_scalar(), self.out.pop_scalar());
         self.out.emit(match form {
