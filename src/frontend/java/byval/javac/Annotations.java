@@ -47,6 +47,13 @@ final class Annotations {
         return null;
     }
 
+    static boolean isAtomic(ClassSymbol valueClass) {
+        Attribute.Compound annotation = find(valueClass.getRawAttributes(), BY_VALUE);
+        return annotation != null
+                && annotation.member(valueClass.name.table.fromString("atomic")) instanceof Attribute.Constant atomic
+                && atomic.getValue().equals(true);
+    }
+
     void addToClassPath() {
         if (!(files instanceof StandardJavaFileManager standard)) {
             return;

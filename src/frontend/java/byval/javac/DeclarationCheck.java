@@ -27,6 +27,7 @@ import com.sun.tools.javac.tree.TreeScanner;
 import com.sun.tools.javac.util.List;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -37,11 +38,15 @@ import java.util.stream.Collectors;
 
 /** Reports the declarations that break a rule about types (D7, N3), and ambiguous uses of {@code __MakeValue} (M2). */
 final class DeclarationCheck extends TreeScanner {
+    /** The VM's limit on the primitives and references in one value. */
+    private static final int MAX_LEAVES = 4096;
+
     private final Forms forms;
     private final Problems problems;
     private final Types types;
     private final Deque<ClassSymbol> enclosing = new ArrayDeque<>();
     private final Set<Symbol> inReportedCycle = new HashSet<>();
+    private final Map<Symbol, Integer> leafCounts = new HashMap<>();
 
     DeclarationCheck(Compilation compilation) {
         forms = compilation.forms();
@@ -85,7 +90,27 @@ final class DeclarationCheck extends TreeScanner {
             problems.error(TreeInfo.diagnosticPositionFor(cycle.head, tree),
                     "value class %s contains itself: %s -> %1$s; declare one of these fields `@Boxed`",
                     tree.name, steps);
+        } else if (leaves(tree.sym) > MAX_LEAVES) {
+            problems.error(tree, "value class %s is too large: it holds %s primitives and references, nested values "
+                    + "included, and the limit is %s; declare a field `@Boxed`",
+                    tree.name, leaves(tree.sym), MAX_LEAVES);
         }
+    }
+
+    /** A part that is too large, or that contains itself, has an error of its own and adds next to nothing. */
+    private int leaves(ClassSymbol valueClass) {
+        if (leafCounts.putIfAbsent(valueClass, 0) == null) {
+            int count = 0;
+            for (Symbol member : valueClass.getEnclosedElements()) {
+                if (member instanceof VarSymbol field && member.getKind().isField() && !field.isStatic()) {
+                    int width = forms.isPlain(field) && field.type.tsym instanceof ClassSymbol part
+                            && !Annotations.isAtomic(part) ? leaves(part) : 1;
+                    count += width > MAX_LEAVES ? 1 : width;
+                }
+            }
+            leafCounts.put(valueClass, count);
+        }
+        return leafCounts.get(valueClass);
     }
 
     /** {@return the fields that lead from one value class to another, or null; a class stands for its hidden field} */

@@ -1,6 +1,5 @@
 package byval.javac;
 
-import com.sun.tools.javac.code.Attribute;
 import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.ClassSymbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
@@ -59,7 +58,7 @@ final class ValueAttributes {
         return switch (symbol) {
             case VarSymbol field when forms.isPlain(field) -> write(FLAT);
             case MethodSymbol method -> writeSignature(forms.lowered(method));
-            case ClassSymbol type -> (forms.isValueClass(type) ? write(VALUE, 0, isAtomic(type) ? ATOMIC : 0) : 0)
+            case ClassSymbol type -> (forms.isValueClass(type) ? write(VALUE, 0, flagsOf(type)) : 0)
                     + (extended ? write(VERSION, 0, FORMAT_VERSION) : 0);
             default -> 0;
         };
@@ -83,10 +82,8 @@ final class ValueAttributes {
         return 1;
     }
 
-    private boolean isAtomic(ClassSymbol valueClass) {
-        Attribute.Compound annotation = Annotations.find(valueClass.getRawAttributes(), Annotations.BY_VALUE);
-        return annotation != null && annotation.member(names.fromString("atomic")) instanceof Attribute.Constant atomic
-                && atomic.getValue().equals(true);
+    private static int flagsOf(ClassSymbol valueClass) {
+        return Annotations.isAtomic(valueClass) ? ATOMIC : 0;
     }
 
     private void readVersion(Symbol type, byte[] bytes) {
