@@ -96,7 +96,7 @@ static INSTALLED: RwLock<Vec<&'static Compiled>> = RwLock::new(Vec::new());
 impl Compiled {
     pub fn install(request: Request, code: MachineCode) -> Result<&'static Compiled, Refusal> {
         let mut installed = INSTALLED.write();
-        let start = executable::install(&code.bytes).ok_or(Refusal("the code cache is full"))?;
+        let start = executable::install(&code.bytes).ok_or(Refusal::CACHE_IS_FULL)?;
         let (addresses, returns, exits) = (start..start + code.bytes.len(), code.returns.into(), code.exits.into());
         let compiled =
             Box::leak(Box::new(Compiled { request, addresses, returns, exits, unlinked_steps: AtomicU32::new(0) }));

@@ -63,6 +63,10 @@ struct Request {
 #[derive(Debug)]
 struct Refusal(&'static str);
 
+impl Refusal {
+    const CACHE_IS_FULL: Refusal = Refusal("the code cache is full");
+}
+
 /// How far compiled code relies on profiles. Each failure teaches the profile something, and this bounds them all the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Speculation {

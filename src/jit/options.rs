@@ -3,7 +3,8 @@
 use super::passes::PIPELINE;
 use super::stress::Stress;
 
-const KEYS: &str = "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS";
+const KEYS: &str =
+    "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS, code-cache=KB";
 
 #[derive(Default)]
 pub struct Options {
@@ -23,6 +24,8 @@ pub struct Options {
     /// Compile on the thread that asks, which makes a run repeatable.
     pub wait: bool,
     pub threshold: Option<u32>,
+    /// Stop compiling when this many KB of code have been made.
+    pub code_cache: Option<u32>,
     pub stress: Stress,
 }
 
@@ -49,6 +52,7 @@ impl Options {
                 ("perf-map", None) => options.perf_map = true,
                 ("wait", None) => options.wait = true,
                 ("threshold", Some(calls)) if calls.parse::<u16>().is_ok() => options.threshold = calls.parse().ok(),
+                ("code-cache", Some(size)) if size.parse::<u32>().is_ok() => options.code_cache = size.parse().ok(),
                 ("stress-deopt", Some(seed)) => options.stress.deopt = seed.parse().ok(),
                 ("stress-jit", Some(seed)) => options.stress.jit = seed.parse().ok(),
                 _ => return Err(format!("unknown JIT switch `{switch}`; the switches are {KEYS}")),

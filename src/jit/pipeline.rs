@@ -17,6 +17,8 @@ use crate::runtime::Thread;
 pub struct Pipeline {
     options: &'static Options,
     backend: Backend,
+    /// Nothing more is compiled once this many bytes of code have been made.
+    budget: usize,
     perf_map: Option<File>,
 }
 
@@ -24,7 +26,10 @@ impl Pipeline {
     pub fn new(options: &'static Options) -> Result<Pipeline, String> {
         let perf_map = options.perf_map.then(executable::create_perf_map).transpose();
         let perf_map = perf_map.map_err(|error| format!("cannot write the perf map: {error}"))?;
-        Ok(Pipeline { options, backend: Backend::new(options.check)?, perf_map })
+        // The rest is kept for the stubs of upcalls, which have no interpreter to fall back on.
+        let share = executable::capacity() / 16 * 15;
+        let budget = options.code_cache.map_or(share, |size| share.min((size as usize) << 10));
+        Ok(Pipeline { options, backend: Backend::new(options.check)?, budget, perf_map })
     }
 
     pub fn compile(
@@ -33,6 +38,9 @@ impl Pipeline {
         request: Request,
         speculation: Speculation,
     ) -> Result<&'static Compiled, Refusal> {
+        if executable::used() >= self.budget {
+            return Err(Refusal::CACHE_IS_FULL);
+        }
         let options = self.options;
         let is_dumped = options.dump.iter().any(|pattern| request.to_string().contains(pattern));
         let (started, mut times) = (Instant::now(), String::new());

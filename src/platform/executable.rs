@@ -3,16 +3,28 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use parking_lot::Mutex;
 
-use super::memory::Mapping;
+use super::memory::{self, Mapping};
 
-/// When this much code has been made, methods stay in the interpreter.
-const CAPACITY: usize = 256 << 20;
+const MAX_CAPACITY: usize = 256 << 20;
 /// A cache line.
 const ALIGNMENT: usize = 64;
+
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes of code that there is room for.
+pub fn capacity() -> usize {
+    MAX_CAPACITY.min((memory::address_space_limit() / 32).next_multiple_of(1 << 20))
+}
+
+/// The bytes that installed code takes.
+pub fn used() -> usize {
+    USED.load(Relaxed)
+}
 
 /// Copies code to where it can run, above all that came before, and returns its address.
 pub fn install(code: &[u8]) -> Option<usize> {
@@ -20,15 +32,17 @@ pub fn install(code: &[u8]) -> Option<usize> {
 
     let mut free = FREE.lock();
     if free.is_none() {
-        let start = Mapping::reserve(CAPACITY).ok()?.leak().as_ptr();
+        let capacity = capacity();
+        let start = Mapping::reserve(capacity).ok()?.leak().as_ptr();
         // SAFETY: the mapping is ours, and this large.
         let status =
-            unsafe { libc::mprotect(start.cast(), CAPACITY, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
-        *free = Some(start as usize..start as usize + if status == 0 { CAPACITY } else { 0 });
+            unsafe { libc::mprotect(start.cast(), capacity, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
+        *free = Some(start as usize..start as usize + if status == 0 { capacity } else { 0 });
     }
     let free = free.as_mut().filter(|free| code.len() < free.len())?;
     let address = free.start;
     free.start = (address + code.len() + 1).next_multiple_of(ALIGNMENT);
+    USED.fetch_add(free.start - address, Relaxed);
     // SAFETY: the range is mapped, and no one has used it.
     unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
     Some(address)
