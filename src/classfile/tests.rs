@@ -1,3 +1,5 @@
+//! Tests of the parser and the writer, each against the other.
+
 use super::*;
 
 fn class(build: impl FnOnce(&mut ClassWriter)) -> Result<ClassFile<'static>, FormatError> {

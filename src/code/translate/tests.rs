@@ -1,3 +1,5 @@
+//! Tests of translation, on methods that the class writer builds.
+
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
