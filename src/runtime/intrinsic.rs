@@ -13,6 +13,8 @@ pub const FIRST_COOKIE: i64 = 1 << 30;
 pub enum Intrinsic {
     Unary(UnaryOp, Kind),
     Binary(BinaryOp, Kind),
+    /// The bits of a float or a double, the same for every NaN.
+    CanonicalBits,
     FirstArgument,
     /// Whether the compiler knows its argument.
     IsConstant,
@@ -70,6 +72,7 @@ impl Method {
         let class = self.class().name;
         Some(match (class.strip_prefix("java/lang/").unwrap_or(class), self.name, self.descriptor) {
             ("jdk/internal/misc/Unsafe", ..) => return self.unsafe_intrinsic(),
+            ("Float", "floatToIntBits", _) | ("Double", "doubleToLongBits", _) => CanonicalBits,
             ("Object", "getClass", _) => GetClass,
             ("Object", "hashCode", _) | ("System", "identityHashCode", _) => IdentityHash,
             ("Object", "clone", _) => Clone,

@@ -5,7 +5,7 @@ class Main {
         Complex times(Complex o) { return new Complex(re * o.re - im * o.im, re * o.im + im * o.re); }
         double norm() { return re * re + im * im; }
     }
-    _ByValue record Key(int a, long b, short c) {}
+    _ByValue record Key(int a, double b, short c) {}
     _ByValue record Wide(long a, long b, long c, long d, Complex z) {}
 
     //? graph 0 New
@@ -38,6 +38,8 @@ class Main {
 
     //? graph 0 Call
     //? graph 0 New
+    //? graph 0 Guard
+    //? graph 0 then
     static boolean equal(Key x, Key y) { return x.equals(y); }
 
     //? graph 1 Store

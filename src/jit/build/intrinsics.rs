@@ -17,6 +17,7 @@ impl Builder {
         let result = match method.intrinsic()? {
             Intrinsic::Unary(op, _) => self.cursor().unary(op, args[0]),
             Intrinsic::Binary(op, _) => self.cursor().binary(op, args[0], args[1]),
+            Intrinsic::CanonicalBits => self.canonical_bits(args[0]),
             Intrinsic::FirstArgument => args[0],
             Intrinsic::IsConstant => {
                 let is_constant = self.graph.bits(args[0]).is_some();
@@ -92,6 +93,15 @@ impl Builder {
     pub(super) fn expect_objects(&mut self, objects: &[Value]) -> Option<()> {
         let predicates: Vec<_> = objects.iter().map(|&object| self.is_non_null(object)).collect();
         self.expect(&predicates)
+    }
+
+    fn canonical_bits(&mut self, number: Value) -> Value {
+        let nan = if self.graph[number].kind == Kind::Float { 0x7fc0_0000 } else { 0x7ff8_0000_0000_0000 };
+        let mut cursor = self.cursor();
+        let (is_number, bits) =
+            (cursor.test(Test::LessOrEqual, number, number), cursor.unary(UnaryOp::Reinterpret, number));
+        let nan = cursor.like(bits, nan);
+        cursor.select(is_number, bits, nan)
     }
 
     /// The class that a constant mirror stands for.

@@ -26,6 +26,7 @@ use rustc_hash::FxHashMap;
 use super::compiled::{ExitPoint, Frames, MachineCode};
 use super::ir::{Block, Cfg, Exit, Graph, Op, Position, StateId, Value};
 use super::{Refusal, Request};
+use crate::code::BinaryOp;
 use crate::layout::Kind;
 
 /// A frame is set up before the stack's depth is tested, so it must fit well within the headroom.
@@ -134,7 +135,7 @@ fn scalar_type(kind: Kind) -> ir::Type {
     }
 }
 
-/// Values that only states need, and that follow from one other value. They are computed on the way out.
+/// Values that only states need, and that follow from one other value or from a comparison. They are computed on the way out.
 fn deferred(graph: &Graph, order: &[Block]) -> SecondaryMap<Value, bool> {
     let mut is_needed: SecondaryMap<Value, bool> = SecondaryMap::new();
     let phis = order.iter().flat_map(|&block| &graph[block].phis).flat_map(|&phi| &graph[phi].args);
@@ -144,7 +145,8 @@ fn deferred(graph: &Graph, order: &[Block]) -> SecondaryMap<Value, bool> {
         let data = &graph[node];
         let is_simple = matches!(data.op, Op::Unary(_) | Op::Binary(_))
             && data.args[1..].iter().all(|&arg| graph.bits(arg).is_some());
-        deferred[node] = is_simple && !is_needed[node];
+        let is_three_way = matches!(data.op, Op::Binary(BinaryOp::Compare | BinaryOp::CompareNanGreater));
+        deferred[node] = (is_simple || is_three_way) && !is_needed[node];
         data.args.iter().for_each(|&arg| is_needed[arg] |= !deferred[node]);
     }
     deferred

@@ -91,7 +91,7 @@ final class ValueMembers {
         return trees.field(trees.parameter(method, parameter), field);
     }
 
-    /** E1. The bits of all primitives go into one comparison, so that the common case has no chain of branches. */
+    /** E1. */
     private JCExpression same(MethodSymbol method) {
         ListBuffer<JCExpression> differences = new ListBuffer<>();
         ListBuffer<JCExpression> tests = new ListBuffer<>();
@@ -107,7 +107,7 @@ final class ValueMembers {
                 tests.add(trees.binary(Tag.EQ, left, right));
             }
         }
-        combine(Tag.BITOR, differences).ifPresent(bits -> tests.prepend(trees.binary(Tag.EQ, bits, make.Literal(0))));
+        noneDiffers(differences).ifPresent(tests::prepend);
         combine(Tag.BITAND, tests).ifPresent(boxTests::prepend);
         return combine(Tag.AND, boxTests).orElse(make.Literal(true));
     }
@@ -137,18 +137,33 @@ final class ValueMembers {
                 return trees.call(trees.parameter(method, 0), own, trees.parameter(method, 1));
             }
         }
-        List<JCExpression> tests =
-                declaredFields.map(field -> equal(fieldOf(method, 0, field), fieldOf(method, 1, field)));
+        ListBuffer<JCExpression> differences = new ListBuffer<>();
+        ListBuffer<JCExpression> tests = new ListBuffer<>();
+        for (VarSymbol field : declaredFields) {
+            JCExpression left = fieldOf(method, 0, field);
+            JCExpression right = fieldOf(method, 1, field);
+            if (field.type.isPrimitive()) {
+                differences.add(trees.binary(Tag.BITXOR, bitsWithOneNaN(left), bitsWithOneNaN(right)));
+            } else {
+                tests.add(forms.isPlain(left) ? trees.call(markers.of(left.type).equal, left, right)
+                        : callObjects("equals", left, right));
+            }
+        }
+        noneDiffers(differences).ifPresent(tests::prepend);
         return combine(Tag.AND, tests).orElse(make.Literal(true));
     }
 
-    private JCExpression equal(JCExpression left, JCExpression right) {
-        if (left.type.hasTag(TypeTag.FLOAT) || left.type.hasTag(TypeTag.DOUBLE)) {
-            return trees.binary(Tag.EQ, callWrapper("compare", left, right), make.Literal(0));
-        }
-        return left.type.isPrimitive() ? trees.binary(Tag.EQ, left, right)
-                : forms.isPlain(left) ? trees.call(markers.of(left.type).equal, left, right)
-                : callObjects("equals", left, right);
+    private JCExpression bitsWithOneNaN(JCExpression primitive) {
+        return switch (primitive.type.getTag()) {
+            case FLOAT -> callWrapper("floatToIntBits", primitive);
+            case DOUBLE -> callWrapper("doubleToLongBits", primitive);
+            default -> bits(primitive);
+        };
+    }
+
+    /** One comparison for the bits of all primitives, so that there is no chain of branches. */
+    private Optional<JCExpression> noneDiffers(Collection<JCExpression> differences) {
+        return combine(Tag.BITOR, differences).map(bits -> trees.binary(Tag.EQ, bits, make.Literal(0)));
     }
 
     private JCExpression hash() {
