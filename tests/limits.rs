@@ -206,3 +206,17 @@ fn an_array_of_booleans_keeps_one_bit() {
     project.write("classes/Main.class", class);
     prints_in_each_mode(&project, "", "030303");
 }
+
+#[test]
+fn the_interpreter_lets_go_of_a_dead_array_that_fills_most_of_the_heap() {
+    let project = Project::compiled(
+        r#"class Main {
+            public static void main(String[] args) {
+                long total = 0;
+                for (int round = 0; round < 4; round++) total += "x".repeat(40_000_000).length();
+                System.out.println(total);
+            }
+        }"#,
+    );
+    project.prints("-Xint -Xmx64m -cp classes Main", "160000000");
+}

@@ -6,8 +6,9 @@ use super::fast::{self, Stop};
 use super::registers::Registers;
 use super::{data, quick, transitions};
 use crate::code::{Instr, Pc, Reg};
+use crate::platform::stack;
 use crate::runtime::{
-    Body, Callee, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm,
+    Body, Callee, Fault, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm,
 };
 
 /// Runs a method to its end. `slots` holds the arguments, and then the result.
@@ -109,7 +110,7 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
         match stop {
             Stop::At(pc) => {
                 now.frame.pc.set(pc.0);
-                run_one(thread, floor, now, pc)?;
+                run_one(thread, floor, now, pc).or_else(|thrown| retry_allocation(thread, floor, now, pc, thrown))?;
                 quick::quicken(now.body, pc);
             }
             Stop::Calling(pc, callee, args) => {
@@ -119,6 +120,21 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The frames of earlier instructions leave words on the machine stack, and one of them may be all that holds a large
+/// array. So an array that found no room is tried once more, on a clean stack.
+#[inline(always)]
+fn retry_allocation(thread: &'static Thread, floor: usize, now: Activation, pc: Pc, thrown: Thrown) -> Result<()> {
+    let instr = now.body.code.instrs[pc.index()];
+    let makes_array =
+        matches!(instr, Instr::NewArray { .. } | Instr::NewPrimitiveArray { .. } | Instr::NewMultiArray { .. });
+    if !makes_array || !thread.is_throwing(Fault::OutOfMemory) {
+        return Err(thrown);
+    }
+    thread.catch(thrown);
+    stack::wipe_dead_frames();
+    run_one(thread, floor, now, pc)
 }
 
 /// Runs any instruction, in every case, and leaves the top frame at the next one.
