@@ -1,7 +1,6 @@
 //! Class files that no compiler would write, or that were compiled apart: each gets a `LinkageError` that says why.
 
 mod access;
-mod mutation;
 #[expect(dead_code, reason = "each test crate uses a part of it")]
 #[path = "../support/mod.rs"]
 mod support;

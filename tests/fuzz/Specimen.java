@@ -1,5 +1,5 @@
-/** Many kinds of instruction in few bytes, for the mutation test. It uses no invokedynamic, so that it can pass as old. */
-class Specimen {
+/** Many kinds of instruction in few bytes, to be damaged. It uses no invokedynamic, so that it can pass as old. */
+public class Specimen {
     static _ByValue class Pair {
         byte small;
         long large;
@@ -62,5 +62,31 @@ class Specimen {
         } catch (ClassCastException e) {
             return new Nest[] {nest}[0];
         }
+    }
+
+    static double arithmetic(int i, long l, float f, double d, char[] text) {
+        short[] shorts = {(short) l, (byte) i};
+        boolean[] flags = new boolean[2];
+        do {
+            flags[i & 1] ^= f < d;
+            l = (l << i | l >>> 3) % 1000 - text[i % text.length]++;
+            f = (float) (d / shorts[1]) * -f;
+            d += flags[0] ? (int) f : (long) d;
+        } while (--i > 0);
+        return l + d;
+    }
+
+    public static long run() {
+        Pair[] pairs = {new Pair(), new Pair(3, 4), new Pair(-5, 6)};
+        Nest nest = new Nest(pairs[1], "tag");
+        long[][] table = new long[3][2];
+        long sum = new Specimen().walk(pairs, pairs, 9.5) ? shared.large : -1;
+        sum += choose(100, nest, table).pair.small + choose(100, new Nest(pairs[2], nest), table).pair.large;
+        try {
+            choose(2, nest, table);
+        } catch (IllegalStateException e) {
+            sum += table[2][0];
+        }
+        return sum + (long) arithmetic(5, sum, 1.5f, 2.25, "text".toCharArray());
     }
 }

@@ -1,21 +1,12 @@
-//! Damages compiled classes at random. Whatever the verdict, nothing may panic, and what verifies must translate.
-
-use std::fs;
+//! Takes a class through the parser, the verifier and the translator, without a VM.
 
 use byval::classfile::{CONSTRUCTOR, ClassFile, FieldType, MemberRef, MethodDescriptor, MethodInfo, OBJECT};
 use byval::code::{Failure, Hierarchy, Liveness, Resolver, translate, verify};
 use byval::layout::{ClassWord, Form, Signature, ValueLayout};
-use proptest::prelude::{Rng, RngExt};
-use proptest::test_runner::{RngAlgorithm, TestRng};
-
-use crate::Classes;
-
-/// Set it higher to fuzz for longer.
-const MUTANTS_VARIABLE: &str = "BYVAL_MUTANTS";
-const MUTANTS: usize = 40_000;
 
 /// A world in which every class extends every other, so that mutants get as far as they can.
-struct World(Vec<&'static ValueLayout>);
+#[derive(Clone, Default)]
+pub struct World(Vec<&'static ValueLayout>);
 
 impl World {
     fn learn(&mut self, class: &ClassFile<'static>) -> Option<&'static ValueLayout> {
@@ -55,7 +46,7 @@ impl World {
     }
 
     /// Whether the class passes. Then all of its methods are translated too.
-    fn admits(&mut self, bytes: Vec<u8>) -> bool {
+    pub fn admits(&mut self, bytes: Vec<u8>) -> bool {
         // Only classes that pass are leaked.
         if !ClassFile::parse(&bytes).is_ok_and(|class| class.check_format().is_ok() && verify(&class, self).is_ok()) {
             return false;
@@ -68,8 +59,13 @@ impl World {
             let Some(signature) = self.signature(class, method) else { continue };
             match translate(class, method, &signature, self) {
                 Ok(code) => _ = Liveness::of(&code),
-                // The runtime refuses such a class before it gets here.
-                Err(error) => assert!(error.to_string().contains("no monitor"), "{error}"),
+                // The runtime refuses a lock on a value before it gets here, and a frame has a stated limit.
+                Err(error) => {
+                    assert!(
+                        ["no monitor", "The frame needs"].iter().any(|it| error.to_string().contains(it)),
+                        "{error}"
+                    )
+                }
             }
         }
         true
@@ -102,44 +98,4 @@ impl Resolver for World {
     fn check_value_field(&mut self, _: u16) -> Result<(), Failure> {
         Ok(())
     }
-}
-
-/// Changes a few bytes, more often than not in the code of a method.
-fn mutate(original: &[u8], random: &mut impl Rng) -> Vec<u8> {
-    const MAJOR_VERSION: usize = 7;
-    let class = ClassFile::parse(original).unwrap();
-    let code = class.methods[random.random_range(0..class.methods.len())].code.as_ref().map(|code| code.bytecode);
-    let part = code.filter(|_| random.random_bool(0.7)).unwrap_or(original);
-    let start = original.element_offset(&part[0]).unwrap();
-    let mut bytes = original.to_vec();
-    if random.random_bool(0.4) {
-        bytes[MAJOR_VERSION] = 49;
-    }
-    for _ in 0..random.random_range(1..=2) {
-        let at = start + random.random_range(0..part.len());
-        bytes[at] = match random.random_range(0..3) {
-            0 => random.random(),
-            1 => bytes[at] ^ 1 << random.random_range(0..8),
-            _ => part[random.random_range(0..part.len())],
-        };
-    }
-    bytes
-}
-
-#[test]
-fn mutants_are_refused_or_translated() {
-    let classes = Classes::new();
-    classes.compile("Specimen", include_str!("Specimen.java"));
-    let originals = ["Specimen$Pair", "Specimen$Nest", "Specimen"].map(|name| fs::read(classes.path(name)).unwrap());
-    let mut world = World(Vec::new());
-    for original in &originals {
-        assert!(world.admits(original.clone()));
-        assert!((0..original.len()).all(|length| ClassFile::parse(&original[..length]).is_err()));
-    }
-    let mutants = std::env::var(MUTANTS_VARIABLE).map_or(MUTANTS, |count| count.parse().unwrap());
-    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-    let survives =
-        |turn: &usize| World(world.0.clone()).admits(mutate(&originals[turn % originals.len()], &mut random));
-    let survivors = (0..mutants).filter(survives).count();
-    assert!((mutants / 50..mutants / 2).contains(&survivors), "{survivors} of {mutants} mutants passed");
 }
