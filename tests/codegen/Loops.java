@@ -52,6 +52,24 @@ class Main {
     //? graph 0 Load
     static int divide(int n) { return n / DIVISOR; }
 
+    //? graph 0 Poll
+    //? loop 0 movsx
+    static int find(byte[] text, int at) {
+        while ((text[at] & 0xff) != 200) at++;
+        return at;
+    }
+
+    // The stores into each new object leave the loads of the old one outside the loop.
+    //? graph 1 Load field
+    //? graph 0 clone
+    static void copy(Main original, Main[] copies) {
+        for (int i = 0; i < copies.length; i++) {
+            int[] table = original.table.clone();
+            copies[i] = new Main();
+            copies[i].table = table;
+        }
+    }
+
     public static void main(String[] args) {
         Vec2[] places = new Vec2[256], speeds = new Vec2[256];
         Rgba[] pixels = new Rgba[256];
@@ -63,14 +81,18 @@ class Main {
         java.util.Arrays.fill(from, 1);
         java.util.Arrays.fill(terms, 0.5);
         java.util.Arrays.fill(main.table, 2);
+        byte[] text = {1, -1, 2, 3, 4, 5, 6, (byte) 200};
+        Main[] copies = new Main[8];
         long total = 0;
         for (int i = 0; i < 1000; i++) {
             move(places, speeds, 0.5);
             dim(pixels, 256);
             scale(to, from, 2);
             total += sum(main, 255) + (long) inOrder(terms) + divide(-15);
+            copy(main, copies);
+            total += find(text, 1) + copies[7].table[255]++;
         }
         System.out.println(places[255] + " " + pixels[255] + " " + to[255] + " " + total);
     }
 }
-//> Vec2[x=500.0, y=1000.0] Rgba[r=1, g=2, b=-3, a=4] 2000.0 636000
+//> Vec2[x=500.0, y=1000.0] Rgba[r=1, g=2, b=-3, a=4] 2000.0 645000

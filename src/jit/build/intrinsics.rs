@@ -9,7 +9,7 @@ use crate::heap;
 use crate::jit::helpers;
 use crate::jit::ir::{Access, Area, Op, Predicate, Test, Value};
 use crate::layout::{ArrayLayout, Form, Kind, Scalar};
-use crate::runtime::{Class, HasClass, Intrinsic, Method, Observed, Thread, known, monitor};
+use crate::runtime::{Class, HasClass, Intrinsic, Method, Observed, Thread, Variable, known, monitor};
 
 impl Builder {
     /// The slots of the result, if the method is an intrinsic that applies here.
@@ -39,7 +39,7 @@ impl Builder {
                 let is_same = self.cursor().compare(Condition::Equal, referent, args[1]);
                 self.cursor().truth(is_same)
             }
-            Intrinsic::Clone => self.throwing(helpers::clone(), Kind::Ref, args),
+            Intrinsic::Clone => self.clone_object(args[0]),
             Intrinsic::NewArray => self.reflective_array(args[0], args[1])?,
             Intrinsic::AllocateInstance => {
                 let class = self.class_in(args[1]).filter(|class| class.is_initialized() && class.is_concrete())?;
@@ -205,16 +205,37 @@ impl Builder {
         let tells_other = |class: &&'static Class| class.element().is_some_and(Class::is_primitive);
         let class =
             known[0].filter(|_| known[0] == known[1]).or_else(|| known.into_iter().flatten().find(tells_other))?;
-        let (variable, ArrayLayout { base, stride }) = class.elements()?;
+        let elements = class.elements()?;
         self.expect_objects(&[source, target])?;
         let are_alike = [source, target].map(|array| self.has_class(array, class));
         self.expect(&are_alike)?;
         self.expect_range(source, from, count)?;
         self.expect_range(target, to, count)?;
-        let mut cursor = self.cursor();
+        self.copy_elements(elements, [source, from, target, to, count]);
+        Some(())
+    }
+
+    /// An array of a known class is copied without the runtime, which would end all knowledge of memory.
+    fn clone_object(&mut self, original: Value) -> Value {
+        let Some((class, elements)) = self.exact_class(original).and_then(|class| Some((class, class.elements()?)))
+        else {
+            return self.throwing(helpers::clone(), Kind::Ref, &[original]);
+        };
+        let (length, start) = (self.length(original), self.cursor().int(0));
+        let copy = self.throwing(Op::NewArray(class), Kind::Ref, &[length]);
+        self.copy_elements(elements, [original, start, copy, start, length]);
+        copy
+    }
+
+    /// Takes the arguments of `System.arraycopy`, once they are checked.
+    fn copy_elements(
+        &mut self,
+        (variable, layout): (&Variable, ArrayLayout),
+        [source, from, target, to, count]: [Value; 5],
+    ) {
+        let (ArrayLayout { base, stride }, mut cursor) = (layout, self.cursor());
         let [from, to, bytes] = [from, to, count].map(|elements| cursor.scale(elements, stride));
         let [from, to] = [from, to].map(|offset| cursor.with_constant(BinaryOp::Add, offset, base.into()));
         self.effect(helpers::copy_elements(variable.form), Kind::Int, &[source, from, target, to, bytes]);
-        Some(())
     }
 }

@@ -147,10 +147,14 @@ impl Cursor<'_> {
             (_, Some(n)) => return self.fold_with_constant(op, a, n as i64),
             _ => {}
         }
+        let parts = |value: Value, op: BinaryOp| {
+            (self.graph[value].op == Op::Binary(op)).then(|| [0, 1].map(|at| self.graph[value].args[at]))
+        };
         match op {
             Sub | Xor if a == b => Some(self.like(a, 0)),
             And | Or | Min | Max if a == b => Some(a),
-            Sub if self.graph.with_constant(a, Add).is_some_and(|(x, _)| x == b) => Some(self.graph[a].args[1]),
+            Sub if let Some([x, y]) = parts(a, Add) => [(x, y), (y, x)].into_iter().find(|it| it.0 == b).map(|it| it.1),
+            Add => [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some(parts(x, Sub).filter(|it| it[1] == y)?[0])),
             _ => None,
         }
     }

@@ -1,8 +1,9 @@
 //! What memory is known to hold, for removing loads that repeat a load or a store, and stores that change nothing.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
-use crate::jit::ir::{Access, Area, Args, Block, Cfg, Effect, Graph, Loop, Op, Value};
+use crate::jit::ir::{Access, Area, Args, Block, Cfg, Effect, Graph, Loop, Node, Op, Value};
 
 /// The oldest knowledge goes first, which also bounds how long a value is held in a register for it.
 const CAPACITY: usize = 96;
@@ -14,14 +15,19 @@ struct Content {
     value: Value,
 }
 
-/// Everything that a loop may write.
+/// Everything that a loop may write in objects that are older than it.
 #[derive(Clone, Default)]
 pub(super) struct Writes(Vec<Effect>);
 
 impl Writes {
     pub fn of(graph: &Graph, of_loop: &Loop) -> Writes {
         let mut effects = Vec::new();
-        for effect in of_loop.nodes(graph).map(|node| graph[node].op.effect()) {
+        let made: FxHashSet<Value> = of_loop.nodes(graph).filter(|&node| graph.is_allocation(node)).collect();
+        let fills_new_object = |node: &Node| {
+            matches!(node.op, Op::Store(access) if access.area != Area::Any) && made.contains(&node.args[0])
+        };
+        let nodes = of_loop.nodes(graph).map(|node| &graph[node]).filter(|node| !fills_new_object(node));
+        for effect in nodes.map(|node| node.op.effect()) {
             if matches!(effect, Effect::Writes(_) | Effect::Unknown) && !effects.contains(&effect) {
                 effects.push(effect);
             }

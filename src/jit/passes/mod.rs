@@ -16,6 +16,7 @@ mod select;
 mod simplify;
 mod thread;
 mod unroll;
+mod unsigned;
 mod vectorize;
 
 use super::ir::Graph;
@@ -52,6 +53,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("hoist", hoist::run), SIMPLIFY, DEAD,
     pass("unroll", unroll::run), SIMPLIFY,
     pass("finish", dead::run_last),
+    pass("unsigned", unsigned::run),
 ];
 
 impl Pass {

@@ -5,7 +5,8 @@
 
 use super::counted::Counted;
 use crate::code::{BinaryOp, Condition, UnaryOp};
-use crate::jit::ir::{Cfg, Graph, Loop, Op, State, StateId, Test, Value};
+use crate::jit::ir::{Cfg, Cursor, Graph, Loop, Op, Predicate, State, StateId, Test, Value};
+use crate::layout::Kind;
 use crate::runtime::Observed;
 
 /// With fewer trips, checking both ends costs more than it saves.
@@ -19,25 +20,34 @@ pub(super) fn run(graph: &mut Graph) -> bool {
     for each in cfg.loops(graph) {
         if let Some(counted) = Counted::of(graph, &cfg, &each) {
             remove_checks(graph, &cfg, &each, &counted);
-            remove_poll(graph, &each, &counted);
+            remove_poll(graph, &each, |cursor, trips| {
+                let (distance, (_, last)) = (counted.distance(cursor), counted.extremes(cursor));
+                let is_short = cursor.compare_with(Condition::Less, distance, trips * counted.step.abs());
+                vec![is_short, counted.does_not_wrap(cursor, last)]
+            });
+        } else if let Some(length) = scanned_length(graph, &cfg, &each) {
+            remove_poll(graph, &each, |cursor, trips| {
+                let trips = cursor.int(trips as i32);
+                vec![cursor.test(Test::Below, length, trips)]
+            });
         }
     }
     graph.nodes.len() > before
 }
 
-/// The index and the length, if this is a range check that the counter decides.
-fn range_check(graph: &Graph, counted: &Counted, node: Value) -> Option<(Value, Value)> {
+/// The index and the length, if this is a range check.
+fn range_check(graph: &Graph, node: Value) -> Option<(Value, Value)> {
     (graph[node].op == Op::Guard { expected: true }).then_some(())?;
     let test = &graph[graph[node].args[0]];
-    (test.op == Op::Compare(Test::Below) && !counted.is_inside[test.args[1]] && counted.is_linear(graph, test.args[0]))
-        .then(|| (test.args[0], test.args[1]))
+    (test.op == Op::Compare(Test::Below)).then(|| (test.args[0], test.args[1]))
 }
 
 fn remove_checks(graph: &mut Graph, cfg: &Cfg, from: &Loop, counted: &Counted) {
     let state = from.state_for_bets(graph).filter(|_| counted.expected_trips >= MIN_TRIPS);
     for &block in from.blocks.iter().filter(|&&block| cfg.dominates(counted.body, block)) {
         for node in std::mem::take(&mut graph[block].nodes) {
-            let is_gone = range_check(graph, counted, node).is_some_and(|(index, length)| {
+            let is_decided = |&(index, length): &_| !counted.is_inside[length] && counted.is_linear(graph, index);
+            let is_gone = range_check(graph, node).filter(is_decided).is_some_and(|(index, length)| {
                 let ends_at_length =
                     index == counted.counter && length == counted.limit && counted.step == 1 && !counted.is_inclusive;
                 let bet = state.filter(|_| cfg.dominates(block, from.latch));
@@ -72,7 +82,26 @@ fn guard_ends(graph: &mut Graph, from: &Loop, counted: &Counted, state: StateId,
     }
 }
 
-fn remove_poll(graph: &mut Graph, from: &Loop, counted: &Counted) -> Option<()> {
+/// The length that bounds a search such as `while (text[i] != ' ') i++`, which only its range check ends for sure.
+fn scanned_length(graph: &Graph, cfg: &Cfg, scan: &Loop) -> Option<Value> {
+    let is_inside = scan.definitions(graph);
+    let moves_on = |index: Value| {
+        let step = || graph.with_constant(graph[index].args[1], BinaryOp::Add);
+        graph[scan.header].phis.contains(&index) && step().is_some_and(|(base, step)| base == index && step != 0)
+    };
+    let each_trip = scan.blocks.iter().filter(|&&block| cfg.dominates(block, scan.latch));
+    let mut checks = each_trip.flat_map(|&block| &graph[block].nodes).filter_map(|&node| range_check(graph, node));
+    checks
+        .find(|&(index, length)| graph[index].kind == Kind::Int && moves_on(index) && !is_inside[length])
+        .map(|check| check.1)
+}
+
+/// `at_most` gives the conditions under which the loop makes no more than so many trips.
+fn remove_poll(
+    graph: &mut Graph,
+    from: &Loop,
+    at_most: impl FnOnce(&mut Cursor<'_>, i64) -> Vec<Predicate>,
+) -> Option<()> {
     let takes_long =
         |node: Value| matches!(graph[node].op, Op::Call { .. } | Op::Step { .. } | Op::Helper(_) | Op::NewArray(_));
     (from.is_innermost && !from.nodes(graph).any(takes_long)).then_some(())?;
@@ -81,10 +110,7 @@ fn remove_poll(graph: &mut Graph, from: &Loop, counted: &Counted) -> Option<()> 
     let trips = MAX_UNPOLLED_WORK / from.nodes(graph).count() as i64;
 
     let mut cursor = graph.at(from.preheader, graph[state].position);
-    let (distance, (_, last)) = (counted.distance(&mut cursor), counted.extremes(&mut cursor));
-    let is_short = cursor.compare_with(Condition::Less, distance, trips * counted.step.abs());
-    let is_safe = counted.does_not_wrap(&mut cursor, last);
-    [is_short, is_safe].into_iter().for_each(|predicate| cursor.guard(predicate, state));
+    at_most(&mut cursor, trips).into_iter().for_each(|predicate| cursor.guard(predicate, state));
     for &block in &from.blocks {
         graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != Op::Poll);
     }
