@@ -143,17 +143,24 @@ final class DeclarationCheck extends TreeScanner {
                 continue;
             }
             for (Symbol member : supertype.tsym.members().getSymbols()) {
-                if (member instanceof MethodSymbol inherited && !inherited.isConstructor()) {
+                if (member instanceof MethodSymbol inherited && !inherited.isConstructor() && passesValues(inherited)) {
                     checkOverridesOf(inherited, tree);
                 }
             }
         }
     }
 
+    private boolean passesValues(MethodSymbol method) {
+        return method.type.getParameterTypes().prepend(method.getReturnType()).stream().anyMatch(forms::isValueType);
+    }
+
     private void checkOverridesOf(MethodSymbol inherited, JCClassDecl tree) {
-        for (Symbol other : types.membersClosure(tree.sym.type, false).getSymbolsByName(inherited.name)) {
-            if (other instanceof MethodSymbol method && meet(method, inherited, tree.sym)) {
-                checkSameForms(tree, method, inherited);
+        // Only an interface's method can newly meet one that the class inherits.
+        for (Type holder : inherited.owner.isInterface() ? types.closure(tree.sym.type) : List.of(tree.sym.type)) {
+            for (Symbol other : holder.tsym.members().getSymbolsByName(inherited.name)) {
+                if (other instanceof MethodSymbol method && meet(method, inherited, tree.sym)) {
+                    checkSameForms(tree, method, inherited);
+                }
             }
         }
     }
