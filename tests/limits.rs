@@ -155,6 +155,8 @@ fn a_huge_method_is_compiled_unless_the_code_cache_is_full() {
 
     let refused = run(&mut project.shell("ulimit -v 1500000; byval -Xmx4g -cp classes Main"));
     assert!(refused.status == Some(1) && refused.stderr.contains("cannot reserve address space"), "{refused:?}");
+    let refused = run(&mut project.shell("ulimit -v 200000; byval -cp classes Main"));
+    assert!(refused.status == Some(1) && refused.stderr.contains("`ulimit -v` allows 195 MB"), "{refused:?}");
 }
 
 #[test]
@@ -207,16 +209,56 @@ fn an_array_of_booleans_keeps_one_bit() {
     prints_in_each_mode(&project, "", "030303");
 }
 
+/// Each method needs over half of the heap, again and again, in one frame that stays.
 #[test]
-fn the_interpreter_lets_go_of_a_dead_array_that_fills_most_of_the_heap() {
+fn no_frame_keeps_what_its_method_has_let_go_of() {
     let project = Project::compiled(
-        r#"class Main {
+        r#"import java.util.*;
+        class Main {
+            static long total;
+            static void recovers() {
+                for (int round = 0; round < 4; round++) {
+                    List<Object> all = new ArrayList<>();
+                    try { while (true) all.add(new int[100]); } catch (OutOfMemoryError e) { all = null; }
+                    total += new byte[15_000_000].length;
+                }
+            }
+            static int[] made() {
+                int[] ones = new int[4_000_000];
+                for (int i = 0; i < ones.length; i += 100) ones[i] = 1;
+                return ones;
+            }
+            static void replaces() {
+                for (int round = 0; round < 10; round++) {
+                    int[] ones = made();
+                    for (int i = 0; i < ones.length; i += 100) total += Integer.toString(ones[i]).length();
+                    total += "x".repeat(15_000_000).length();
+                }
+            }
+            static void rebuilds() {
+                for (int round = 0; round < 5; round++) {
+                    Map<Integer, long[]> map = new HashMap<>();
+                    for (int i = 0; i < 30_000; i++) map.put(i, new long[50]);
+                    total += map.size();
+                }
+            }
+            static void clears() {
+                for (int round = 0; round < 5; round++) {
+                    long[] counts = new long[10];
+                    var weak = new java.lang.ref.WeakReference<>(counts);
+                    for (int i = 0; i < 30_000; i++) counts[i % 10] += Integer.toString(i & 7).length();
+                    total += counts[3];
+                    System.gc();
+                    if (weak.get() != null) throw new AssertionError();
+                }
+            }
             public static void main(String[] args) {
-                long total = 0;
-                for (int round = 0; round < 4; round++) total += "x".repeat(40_000_000).length();
+                recovers(); replaces(); rebuilds(); clears();
                 System.out.println(total);
             }
         }"#,
     );
-    project.prints("-Xint -Xmx64m -cp classes Main", "160000000");
+    for mode in ["-Xint", "--jit=wait", "--jit=wait --jit=threshold=2", "-Xcomp"] {
+        project.prints(&format!("{mode} -Xmx24m -cp classes Main"), "210565000");
+    }
 }

@@ -1,5 +1,7 @@
 //! Finds the objects that stacks and registers may point at.
 
+use rustc_hash::FxHashSet;
+
 use super::collect::Heap;
 use super::mutator::Mutator;
 use super::object::{REFERENCE_SHIFT, Ref};
@@ -19,7 +21,8 @@ pub(super) struct Pins {
 }
 
 impl Heap {
-    pub(super) fn find_pins(&mut self, threads: &[&Mutator]) -> Pins {
+    /// With `is_thorough`, words that the runtime knows to be stale pin nothing.
+    pub(super) fn find_pins(&mut self, threads: &[&Mutator], is_thorough: bool) -> Pins {
         let mut pins = Pins::default();
         let extent = self.space.extent();
         let mut addresses = Vec::new();
@@ -33,7 +36,11 @@ impl Heap {
             }
         };
         for mutator in threads {
-            mutator.stack_words().for_each(&mut consider);
+            let mut stale = FxHashSet::default();
+            if is_thorough {
+                (self.hooks.stale_words)(mutator, &mut |address| _ = stale.insert(address));
+            }
+            mutator.stack_words().filter(|(address, _)| !stale.contains(address)).for_each(|(_, word)| consider(word));
             (self.hooks.thread_roots)(mutator, &mut consider);
         }
         addresses.sort_unstable();

@@ -13,7 +13,7 @@ use super::policy::Policy;
 use super::space::{self, LINE_SIZE, Line, Space};
 use super::stress::Stress;
 use super::trace::{Live, Outcome, Tracer};
-use super::{Hooks, mutator};
+use super::{Hooks, Mutator, mutator};
 
 /// A run of young lines.
 pub(super) struct Span {
@@ -76,10 +76,10 @@ impl Heap {
         let start = Instant::now();
         let threads = mutator::attached().clone();
         self.retire_buffers(&threads);
-        let pins = self.find_pins(&threads);
+        let pins = self.find_pins(&threads, self.stress.is_some() || matches!(goal, Goal::CollectAll));
         self.verify_if_stressed();
         let room = match goal {
-            Goal::Allocate(request) => self.make_room(request, &pins),
+            Goal::Allocate(request) => self.make_room(request, &pins, &threads),
             Goal::CollectYoung => {
                 self.collect_young(&pins);
                 None
@@ -95,7 +95,7 @@ impl Heap {
         room
     }
 
-    fn make_room(&mut self, request: Request, pins: &Pins) -> Option<Room> {
+    fn make_room(&mut self, request: Request, pins: &Pins, threads: &[&Mutator]) -> Option<Room> {
         if let Some(stress) = &mut self.stress {
             (self.policy.eden_stays, self.policy.survivors_stay) = (stress.one_in(4), stress.one_in(4));
         }
@@ -107,6 +107,9 @@ impl Heap {
         {
             return Some(room);
         }
+        let is_tight = self.space.used_bytes().saturating_add(request.size()) > self.policy.max_bytes / 2;
+        let fewer_pins = is_tight.then(|| self.find_pins(threads, true));
+        let pins = fewer_pins.as_ref().unwrap_or(pins);
         [Scope::Full, Scope::LastResort].into_iter().find_map(|scope| {
             self.collect_fully(scope, pins);
             let needed = self.space.used_bytes().saturating_add(request.size());

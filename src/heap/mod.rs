@@ -16,7 +16,8 @@
 //! parts. Large objects have lines of their own and never move.
 //!
 //! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
-//! cost of its lines only. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
+//! cost of its lines only. Where memory is tight, or the program asks for a collection, the runtime first says which
+//! words are stale. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
 //! it needs a [`Root`], a [`WeakRoot`] or a [`Pinned`].
 
 mod allocate;
@@ -59,6 +60,8 @@ use crate::platform::memory;
 const MAX_BYTES_RANGE: RangeInclusive<usize> = SMALLEST_MB << 20..=LARGEST_GB << 30;
 const SMALLEST_MB: usize = 2;
 const LARGEST_GB: usize = 29;
+/// With less, the class library and the first threads leave no room for the VM's own data.
+const LEAST_ADDRESS_SPACE_MB: usize = 320;
 
 /// How large the heap may be, and whether it tests itself.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +90,8 @@ impl Config {
 pub struct Hooks {
     /// Reports the words outside a stopped thread's machine stack that may be references. They pin.
     pub thread_roots: fn(&Mutator, &mut dyn FnMut(usize)),
+    /// Reports the addresses of words on that stack that will never be read again. It may take long.
+    pub stale_words: fn(&Mutator, &mut dyn FnMut(usize)),
     /// Runs on the collecting thread once the world has resumed.
     pub collected: fn(),
 }
@@ -100,6 +105,8 @@ pub enum Error {
     InitialAboveMaximum,
     #[error("cannot reserve address space for a heap of {} MB: {source}", bytes >> 20)]
     Reserve { bytes: usize, source: io::Error },
+    #[error("`ulimit -v` allows {} MB of address space, and byval needs {LEAST_ADDRESS_SPACE_MB} MB", .0 >> 20)]
+    AddressSpace(usize),
     #[error("this process already has a heap")]
     AlreadyInitialized,
 }
@@ -132,6 +139,9 @@ pub fn initialize(config: Config, hooks: Hooks) -> Result<(), Error> {
         return Err(Error::AlreadyInitialized);
     }
     config.check()?;
+    if memory::address_space_limit() < LEAST_ADDRESS_SPACE_MB << 20 {
+        return Err(Error::AddressSpace(memory::address_space_limit()));
+    }
     let initial_bytes = config.initial_bytes.unwrap_or(0);
     let max_bytes = config.max_bytes.unwrap_or_else(|| default_max_bytes().max(initial_bytes));
     let space = Space::reserve(max_bytes).map_err(|source| Error::Reserve { bytes: max_bytes, source })?;

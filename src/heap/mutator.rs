@@ -235,11 +235,11 @@ impl Mutator {
         f()
     }
 
-    /// The words of a stopped thread's stack and registers.
-    pub(super) fn stack_words(&self) -> impl Iterator<Item = usize> {
+    /// The words of a stopped thread's stack and registers, each after its address.
+    pub(super) fn stack_words(&self) -> impl Iterator<Item = (usize, usize)> {
         let words = (self.stack_top.load(Relaxed)..self.stack_base.load(Relaxed)).step_by(size_of::<usize>());
         // SAFETY: the stack of an attached thread is mapped. Its owner may be writing to it, hence volatile.
-        words.map(|address| unsafe { (address as *const usize).read_volatile() })
+        words.map(|address| (address, unsafe { (address as *const usize).read_volatile() }))
     }
 
     /// The unused part of the allocation buffer. Any thread may ask.

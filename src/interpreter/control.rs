@@ -15,21 +15,29 @@ use crate::runtime::{
 pub fn execute(thread: &'static Thread, method: &'static Method, slots: &Slots) -> Result<()> {
     thread.check_stack()?;
     let body = method.body(thread)?;
-    let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
+    let base = thread.stack.free_slot();
     if !thread.stack.has_room(body, base) {
         return Err(thread.throw_stack_overflow());
     }
     let frame = &thread.stack.slots()[base..];
     frame.iter().zip(&slots[..body.argument_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
-    if enter(thread, body, base)? == Entered::Interpreting {
-        resume(thread, floor, Ok(()))?;
-    }
+    stack::with_registers_saved(|top| thread.stack.interpreting(top, || enter_and_finish(thread, body, base)))?;
     slots.iter().zip(&frame[..body.result_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
     Ok(())
 }
 
+/// Runs a method whose arguments are in the slots from `base` on, and leaves its result there.
+#[inline(always)]
+pub(super) fn enter_and_finish(thread: &'static Thread, body: &'static Body, base: usize) -> Result<()> {
+    let floor = thread.stack.depth();
+    match enter(thread, body, base)? {
+        Entered::Interpreting => resume(thread, floor, Ok(())),
+        Entered::Finished => Ok(()),
+    }
+}
+
 #[derive(PartialEq, Eq)]
-pub(super) enum Entered {
+enum Entered {
     /// Its frame is on top.
     Interpreting,
     /// Native or compiled code has run, and left the result.
@@ -38,7 +46,7 @@ pub(super) enum Entered {
 
 /// Starts a method whose arguments are in the slots from `base` on.
 #[inline(always)]
-pub(super) fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<Entered> {
+fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<Entered> {
     if !thread.stack.has_room(body, base) {
         return Err(thread.throw_stack_overflow());
     }

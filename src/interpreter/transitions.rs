@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
-use super::control::{self, Entered};
+use super::control;
 use crate::classfile::AccessFlags;
 use crate::layout::{Kind, Location, Registers};
 use crate::platform::calls::{self, CallRegisters, FramePointer};
+use crate::platform::stack;
 use crate::runtime::{Body, Method, Result, Slot, Slots, Thread, monitor};
 
 pub const ARGUMENT_REGISTERS: Registers = Registers { integers: calls::INTEGER_ARGUMENTS, floats: calls::FLOATS };
@@ -96,13 +97,13 @@ pub fn enter_from_compiled(method: usize, thread: usize, registers: &mut CallReg
     let (method, thread) = unsafe { (&*(method as *const Method), &*(thread as *const Thread)) };
     let _pending = thread.stack.above_compiled(exit, || {
         let body = method.translated().map_or_else(|| translate_for_compiled(thread, method), Ok)?;
-        let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
+        let base = thread.stack.free_slot();
         let slots = &thread.stack.slots()[base..];
         take(thread, registers, ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied()), slots);
+        // The callee may run for long, and let go of an argument.
+        registers.integers.fill(0);
         thread.check_stack()?;
-        if control::enter(thread, body, base)? == Entered::Interpreting {
-            control::resume(thread, floor, Ok(()))?;
-        }
+        thread.stack.interpreting(stack::stack_pointer(), || control::enter_and_finish(thread, body, base))?;
         put(thread, registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
         Ok::<(), crate::runtime::Thrown>(())
     });

@@ -70,7 +70,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             let shape = Shape::new(ARGUMENT_REGISTERS.get(registers), RESULT_REGISTERS.get(registers));
             let upcall: &Upcall = Box::leak(Box::new(Upcall { shape, handle: Root::new(Some(handle)) }));
             let code = foreign::thunk(upcall_entry as *const () as usize, std::ptr::from_ref(upcall) as usize);
-            let address = executable::install(&code).unwrap_or(0) as u64;
+            let address = executable::install(&code).map_or(0, |code| code.as_ptr() as u64);
             UPCALLS.lock().insert(address, upcall);
             Ok(address)
         }),

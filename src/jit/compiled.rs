@@ -10,6 +10,7 @@ use super::ir::{Graph, Position, StateId, Value};
 use super::{Refusal, Request};
 use crate::layout::{Kind, Leaf};
 use crate::platform::executable;
+use crate::platform::liveness::{Call, Function, Kept, Live};
 use crate::runtime::{Class, JavaFrame, Observed};
 
 /// The methods that are active at one point, innermost first, each with the base of its frame.
@@ -72,19 +73,26 @@ impl ExitPoint {
     }
 }
 
+pub struct CallSite {
+    pub return_offset: u32,
+    pub call: Call,
+    pub frames: Frames,
+}
+
 /// Code that is not installed yet.
 pub struct MachineCode {
     pub bytes: Vec<u8>,
-    /// By the offset of each call's return address, ascending.
-    pub returns: Vec<(u32, Frames)>,
+    /// In the order of the code.
+    pub calls: Vec<CallSite>,
     pub exits: Vec<ExitPoint>,
 }
 
 /// Code is never freed, since a thread may still be running it long after it has been replaced.
 pub struct Compiled {
     pub request: Request,
+    code: &'static [u8],
     pub addresses: Range<usize>,
-    returns: Box<[(u32, Frames)]>,
+    calls: Box<[CallSite]>,
     pub exits: Box<[ExitPoint]>,
     /// How often it has run instructions that were not linked when it was compiled.
     pub unlinked_steps: AtomicU32,
@@ -96,10 +104,12 @@ static INSTALLED: RwLock<Vec<&'static Compiled>> = RwLock::new(Vec::new());
 impl Compiled {
     pub fn install(request: Request, code: MachineCode) -> Result<&'static Compiled, Refusal> {
         let mut installed = INSTALLED.write();
-        let start = executable::install(&code.bytes).ok_or(Refusal::CACHE_IS_FULL)?;
-        let (addresses, returns, exits) = (start..start + code.bytes.len(), code.returns.into(), code.exits.into());
+        let MachineCode { bytes, calls, exits } = code;
+        let code = executable::install(&bytes).ok_or(Refusal::CACHE_IS_FULL)?;
+        let (start, calls, exits) = (code.as_ptr() as usize, calls.into(), exits.into());
+        let addresses = start..start + code.len();
         let compiled =
-            Box::leak(Box::new(Compiled { request, addresses, returns, exits, unlinked_steps: AtomicU32::new(0) }));
+            Box::leak(Box::new(Compiled { request, code, addresses, calls, exits, unlinked_steps: AtomicU32::new(0) }));
         installed.push(compiled);
         Ok(compiled)
     }
@@ -111,9 +121,23 @@ impl Compiled {
         (found.addresses.start < address).then_some(found)
     }
 
-    pub fn frames_at(&self, return_address: usize) -> impl Iterator<Item = JavaFrame> {
+    fn site(&self, return_address: usize) -> Option<&CallSite> {
         let offset = (return_address - self.addresses.start) as u32;
-        let index = self.returns.binary_search_by_key(&offset, |call| call.0).ok();
-        index.into_iter().flat_map(|index| &self.returns[index].1.0).map(|frame| frame.0)
+        Some(&self.calls[self.calls.binary_search_by_key(&offset, |site| site.return_offset).ok()?])
+    }
+
+    pub fn frames_at(&self, return_address: usize) -> impl Iterator<Item = JavaFrame> {
+        self.site(return_address).into_iter().flat_map(|site| &site.frames.0).map(|frame| frame.0)
+    }
+
+    pub fn call_at(&self, return_address: usize) -> Call {
+        self.site(return_address).map(|site| site.call).unwrap_or_default()
+    }
+
+    pub fn live_at(&self, return_address: usize, for_caller: Kept) -> Live {
+        let start = self.addresses.start;
+        let results = self.request.body.signature.result_kinds().filter(|kind| !kind.is_floating()).count();
+        let function = Function { code: self.code, results, call: &|offset| self.call_at(start + offset) };
+        function.live_at(return_address - start, for_caller)
     }
 }

@@ -10,6 +10,7 @@ use super::helpers::{Caller, with_overflow_on_stack};
 use super::jit;
 use crate::heap::Ref;
 use crate::interpreter;
+use crate::platform::stack;
 use crate::runtime::{Observed, Result, Slot, Slots, Thread, journal, monitor, store_scalar, vm};
 
 pub fn address() -> usize {
@@ -34,7 +35,8 @@ extern "C" fn deoptimize(caller: Caller, exit: usize) {
             let blame = if state.is_ok() { point.blame } else { Observed::THROW };
             journal.note_deoptimization(thread, compiled.request.body.method, blame);
         }
-        interpreter::resume(thread, floor, state)?;
+        stack::wipe_dead_frames();
+        thread.stack.interpreting(stack::stack_pointer(), || interpreter::resume(thread, floor, state))?;
         return_result(thread, compiled, base);
         Ok(())
     });

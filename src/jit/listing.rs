@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Request;
 use super::compiled::Frames;
 use super::ir::{Graph, Position, Value};
+use super::origin::Origin;
 use crate::platform::executable;
 use crate::runtime::{JavaFrame, Method};
 
@@ -76,8 +77,8 @@ pub(super) fn keep(graph: &Graph, request: Request, code: &CompiledCode, isa: &d
     let (locations, tenancies) = (code.buffer.get_srclocs_sorted(), tenancies(code, isa));
     let describe = |(bytes, text): (Range<usize>, String)| {
         let location = locations.get(locations.partition_point(|location| location.end as usize <= bytes.start));
-        let location = location.filter(|location| location.start as usize <= bytes.start && !location.loc.is_default());
-        let frames = location.map(|location| frames_at(Position::new(location.loc.bits() as usize)));
+        let location = location.filter(|location| location.start as usize <= bytes.start);
+        let frames = location.and_then(|location| Origin::from(location.loc).position).map(&frames_at);
         let registers = operands(&text, &bytes, &tenancies);
         MachineInstruction { offset: bytes.start, text, frames: frames.unwrap_or_default(), registers }
     };

@@ -16,9 +16,11 @@ mod helpers;
 mod ir;
 mod listing;
 mod options;
+mod origin;
 mod passes;
 mod pipeline;
 mod routines;
+mod stale;
 mod stress;
 
 use std::cell::Cell;
@@ -37,6 +39,7 @@ use self::options::Options;
 use self::pipeline::Pipeline;
 use crate::code::Instr;
 use crate::interpreter;
+use crate::platform::calls::MachineFrame;
 use crate::platform::{callgrind, calls};
 use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
 
@@ -137,6 +140,7 @@ struct Jit {
     has_work: Condvar,
     /// Made at the first compilation, which a short program never reaches.
     pipeline: Mutex<Option<Pipeline>>,
+    stale_words: stale::StaleWords,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -167,8 +171,8 @@ pub fn install() {
     }
     if vm().options.execution != Execution::Interpreted {
         calls::set_runtime_entry(interpreter::enter_from_compiled);
-        let (work, has_work, pipeline) = Default::default();
-        vm().set_compiler(JIT.get_or_init(|| Jit { options, work, has_work, pipeline }));
+        let (work, has_work, pipeline, stale_words) = Default::default();
+        vm().set_compiler(JIT.get_or_init(|| Jit { options, work, has_work, pipeline, stale_words }));
     }
 }
 
@@ -188,12 +192,15 @@ impl Compiler for Jit {
         }
     }
 
-    fn frames_at(
-        &self,
-        return_address: usize,
-        visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
-    ) -> Option<ControlFlow<()>> {
-        Compiled::returning_to(return_address).map(|compiled| compiled.frames_at(return_address).try_for_each(visit))
+    fn frames_at(&self, return_address: usize, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
+        Compiled::returning_to(return_address)
+            .iter()
+            .flat_map(|code| code.frames_at(return_address))
+            .try_for_each(visit)
+    }
+
+    fn stale_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize)) {
+        self.stale_words.visit(run, visit);
     }
 
     fn method_at(&self, address: usize) -> Option<&'static crate::runtime::Method> {

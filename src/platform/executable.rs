@@ -26,8 +26,8 @@ pub fn used() -> usize {
     USED.load(Relaxed)
 }
 
-/// Copies code to where it can run, above all that came before, and returns its address.
-pub fn install(code: &[u8]) -> Option<usize> {
+/// Copies code to where it can run, above all that came before.
+pub fn install(code: &[u8]) -> Option<&'static [u8]> {
     static FREE: Mutex<Option<Range<usize>>> = Mutex::new(None);
 
     let mut free = FREE.lock();
@@ -43,9 +43,10 @@ pub fn install(code: &[u8]) -> Option<usize> {
     let address = free.start;
     free.start = (address + code.len() + 1).next_multiple_of(ALIGNMENT);
     USED.fetch_add(free.start - address, Relaxed);
-    // SAFETY: the range is mapped, and no one has used it.
-    unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
-    Some(address)
+    // SAFETY: the range is mapped, and no one has used it or will write to it again.
+    let installed = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, code.len()) };
+    installed.copy_from_slice(code);
+    Some(installed)
 }
 
 /// The file in which `perf` looks for the names of this process's generated code. It must not exist yet, since anyone

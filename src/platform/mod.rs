@@ -5,6 +5,7 @@ pub mod calls;
 pub mod clock;
 pub mod executable;
 pub mod foreign;
+pub mod liveness;
 pub mod memory;
 pub mod process;
 pub mod signals;

@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 
 use super::{Body, Method, Slots, Thread, vm};
 use crate::code::Pc;
-use crate::platform::calls::FramePointer;
+use crate::platform::calls::{FramePointer, MachineFrame};
 use crate::platform::memory::Mapping;
 
 /// Stack bytes that a frame is taken to cost, so that `-Xss` allows about the depth that users expect.
@@ -33,6 +33,8 @@ pub struct Frame {
     base: Cell<u32>,
     /// For a run of compiled frames, the frame of the stub that the innermost one called.
     exit: Cell<FramePointer>,
+    /// For such a run, the stack's `interpreter_base` when it was entered.
+    interpreter_base: Cell<usize>,
 }
 
 impl Frame {
@@ -44,6 +46,14 @@ impl Frame {
     #[inline]
     pub fn base(&self) -> usize {
         self.base.get() as usize
+    }
+
+    /// The machine frames that it stands for, innermost first. Its thread must be stopped, or the current one.
+    fn compiled_run(&self) -> impl Iterator<Item = MachineFrame> {
+        assert!(self.body().is_none());
+        let is_compiled = |address: usize| vm().compiler().is_some_and(|jit| jit.method_at(address - 1).is_some());
+        // SAFETY: the stub's frame is active, and so is each caller that is compiled code; all keep frame pointers.
+        unsafe { self.exit.get().callers(is_compiled) }
     }
 
     #[inline]
@@ -78,6 +88,8 @@ pub struct Stack {
     /// How many frames and slots may be in use.
     limits: Cell<(usize, usize)>,
     is_in_reserve: Cell<bool>,
+    /// Where on the machine stack the interpreter's own frames begin.
+    interpreter_base: Cell<usize>,
 }
 
 impl Stack {
@@ -154,9 +166,20 @@ impl Stack {
         frame.base.set(self.free_slot() as u32);
         frame.body.set(None);
         frame.exit.set(exit);
+        frame.interpreter_base.set(self.interpreter_base.get());
         self.depth.set(self.depth() + 1);
         let result = action();
         self.pop();
+        result
+    }
+
+    /// Runs the interpreter, which keeps all references in slots. So when it calls compiled code, every word of the
+    /// machine stack between that code and `base` is stale. The callers' registers must be saved above `base`.
+    #[inline(always)]
+    pub fn interpreting<R>(&self, base: usize, action: impl FnOnce() -> R) -> R {
+        let outer = self.interpreter_base.replace(base);
+        let result = action();
+        self.interpreter_base.set(outer);
         result
     }
 
@@ -174,6 +197,16 @@ impl Stack {
 
     fn active(&self) -> &[Frame] {
         &self.frames.get()[..self.depth()]
+    }
+
+    pub(super) fn visit_stale_words(&self, visit: &mut dyn FnMut(usize)) {
+        let Some(compiler) = vm().compiler() else { return };
+        for frame in self.active().iter().filter(|frame| frame.body().is_none()) {
+            let run = Vec::from_iter(frame.compiled_run());
+            compiler.stale_words(&run, visit);
+            let between = run.last().map_or(0..0, |outermost| outermost.words.end..frame.interpreter_base.get());
+            between.step_by(size_of::<usize>()).for_each(&mut *visit);
+        }
     }
 
     /// A slot's type is not recorded, so each live one is offered as a possible reference.
@@ -202,17 +235,8 @@ impl Thread {
             if let Some(body) = frame.body() {
                 return visit(JavaFrame { body, pc: Pc(frame.pc.get()) });
             }
-            let mut machine_frame = frame.exit.get();
-            // SAFETY: the stub's frame is active, and so is each caller that is compiled code; all keep frame pointers.
-            unsafe {
-                while let Some(flow) =
-                    vm().compiler().and_then(|jit| jit.frames_at(machine_frame.return_address(), &mut visit))
-                {
-                    flow?;
-                    machine_frame = machine_frame.caller();
-                }
-            }
-            ControlFlow::Continue(())
+            let compiler = vm().compiler().expect("compiled frames have a compiler");
+            frame.compiled_run().try_for_each(|frame| compiler.frames_at(frame.return_address, &mut visit))
         });
     }
 }

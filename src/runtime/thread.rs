@@ -185,9 +185,13 @@ impl Thread {
         self.mutator.blocking(action)
     }
 
-    pub(super) fn visit_roots(mutator: &Mutator, visit: &mut dyn FnMut(usize)) {
+    pub(super) fn of(mutator: &Mutator) -> &Thread {
         // SAFETY: every mutator of a running VM is the first field of a thread.
-        let thread = unsafe { &*std::ptr::from_ref(mutator).cast::<Thread>() };
+        unsafe { &*std::ptr::from_ref(mutator).cast::<Thread>() }
+    }
+
+    pub(super) fn visit_roots(mutator: &Mutator, visit: &mut dyn FnMut(usize)) {
+        let thread = Thread::of(mutator);
         let cells = [&thread.pending, &thread.object, &thread.scoped_value_cache].into_iter().filter_map(Cell::get);
         cells.chain(thread.kept.borrow().iter().copied()).for_each(|object| visit(object.address()));
         thread.stack.visit_live_slots(visit);

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::{Body, JavaFrame, Method, Native, Result, Slots, Thread, known};
 use crate::heap;
+use crate::platform::calls::MachineFrame;
 
 /// Who runs Java methods.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,12 +59,11 @@ pub trait Compiler: Sync {
     /// The interpreter has entered a method, or one of its loops, often enough.
     fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>);
 
-    /// Visits the methods that are active at a return address, innermost first. `None` if it is not in compiled code.
-    fn frames_at(
-        &self,
-        return_address: usize,
-        visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>,
-    ) -> Option<ControlFlow<()>>;
+    /// Visits the methods that are active at a return address in compiled code, innermost first.
+    fn frames_at(&self, return_address: usize, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;
+
+    /// Visits the addresses of the words in a run of frames that will never be read again.
+    fn stale_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize));
 
     /// The method whose compiled code holds an address.
     fn method_at(&self, address: usize) -> Option<&'static Method>;
@@ -95,7 +95,11 @@ impl Vm {
         library: &'static dyn Library,
         execute: Executor,
     ) -> std::result::Result<&'static Thread, String> {
-        let hooks = heap::Hooks { thread_roots: Thread::visit_roots, collected: || vm().library.collected() };
+        let hooks = heap::Hooks {
+            thread_roots: Thread::visit_roots,
+            stale_words: |mutator, visit| Thread::of(mutator).stack.visit_stale_words(visit),
+            collected: || vm().library.collected(),
+        };
         heap::initialize(options.heap.clone(), hooks).map_err(|error| error.to_string())?;
         let (compiled_methods, deoptimizations, compiler) = Default::default();
         let started = Vm { options, library, execute, compiled_methods, deoptimizations, compiler };

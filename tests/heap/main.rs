@@ -25,7 +25,7 @@ const RIGHT: usize = 12;
 fn with_heap(config: Config, test: impl FnOnce(&'static Mutator)) {
     const IN_CHILD: &str = "BYVAL_HEAP_TEST";
     if env::var_os(IN_CHILD).is_some() {
-        heap::initialize(config, Hooks { thread_roots: |_, _| {}, collected: || {} }).unwrap();
+        heap::initialize(config, Hooks { thread_roots: |_, _| {}, stale_words: |_, _| {}, collected: || {} }).unwrap();
         attached(test);
         return println!("{IN_CHILD} passed");
     }

@@ -8,9 +8,11 @@ use super::{Emitter, TRUSTED, scalar_type};
 use crate::heap::Mutator;
 use crate::interpreter::{ARGUMENT_REGISTERS, RESULT_REGISTERS, step_results};
 use crate::jit::ir::{Op, Value};
+use crate::jit::origin::Origin;
 use crate::jit::{Refusal, helpers, stress};
 use crate::layout::{Kind, Location, Registers, Signature};
 use crate::platform::calls;
+use crate::platform::liveness::Call;
 use crate::runtime::{Method, Thread};
 
 /// The types of the slots that travel in registers.
@@ -114,8 +116,11 @@ impl Emitter<'_> {
         arguments: &[ir::Value],
         results: impl IntoIterator<Item = ir::Type>,
     ) -> Vec<ir::Value> {
-        let params =
+        let params: Vec<_> =
             arguments.iter().map(|&argument| AbiParam::new(self.builder.func.dfg.value_type(argument))).collect();
+        let integers = params.iter().filter(|param| param.value_type.is_int()).count();
+        let call = Call { arguments: integers as u8, preserves: call_conv == CallConv::PreserveAll };
+        self.builder.set_srcloc(Origin { position: self.position, call }.into());
         let returns = results.into_iter().map(AbiParam::new).collect();
         let signature = self.builder.import_signature(ir::Signature { params, returns, call_conv });
         let call = self.builder.ins().call_indirect(signature, address, arguments);

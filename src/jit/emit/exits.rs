@@ -29,7 +29,7 @@ impl Emitter<'_> {
 
     /// Each exit stores its values, and one shared call lets the interpreter finish the method and returns its result.
     pub(super) fn fill_exits(&mut self) -> Result<Vec<ExitPoint>, Refusal> {
-        self.builder.set_srcloc(ir::SourceLoc::default());
+        self.come_from(None);
         let kinds = || self.request.body.signature.result_kinds();
         let (result_kinds, exit_blocks): (Vec<Kind>, _) = (kinds().collect(), std::mem::take(&mut self.exit_blocks));
         if let Some(unwind) = self.unwind {

@@ -44,7 +44,7 @@ impl Emitter<'_> {
             self.builder.def_var(variable, argument);
         }
         if let Some(&poll) = data.nodes.iter().find(|&&node| is_latch && self.graph[node].op == Op::Poll) {
-            self.builder.set_srcloc(ir::SourceLoc::new(self.graph[poll].position.as_u32()));
+            self.come_from(Some(self.graph[poll].position));
             self.call(poll);
         }
         self.exit(header);

@@ -23,8 +23,9 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variab
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::compiled::{ExitPoint, Frames, MachineCode};
+use super::compiled::{CallSite, ExitPoint, Frames, MachineCode};
 use super::ir::{Block, Cfg, Exit, Graph, Op, Position, StateId, Value};
+use super::origin::Origin;
 use super::{Refusal, Request};
 use crate::code::BinaryOp;
 use crate::layout::Kind;
@@ -73,6 +74,7 @@ impl Backend {
             unwind,
             fresh,
             current: Graph::ENTRY,
+            position: None,
             deferred,
             variables,
             copies,
@@ -93,14 +95,15 @@ impl Backend {
         }
         super::listing::keep(graph, request, code, &*self.isa);
         let locations = buffer.get_srclocs_sorted();
-        let frames_at = |return_offset: u32| {
+        let describe = |return_offset: u32| {
             let location = locations.get(locations.partition_point(|location| location.end < return_offset));
-            let location = location.filter(|location| location.start < return_offset && !location.loc.is_default());
-            let position = location.map(|location| Position::new(location.loc.bits() as usize));
-            (return_offset, position.map_or_else(Frames::default, |position| Frames::at(graph, position)))
+            let location = location.filter(|location| location.start < return_offset).expect("a call has a location");
+            let Origin { position, call } = location.loc.into();
+            let frames = position.map_or_else(Frames::default, |position| Frames::at(graph, position));
+            CallSite { return_offset, call, frames }
         };
-        let returns = buffer.call_sites().map(|site| frames_at(site.ret_addr)).collect();
-        Ok(MachineCode { bytes: buffer.data().to_vec(), returns, exits })
+        let calls = buffer.call_sites().map(|site| describe(site.ret_addr)).collect();
+        Ok(MachineCode { bytes: buffer.data().to_vec(), calls, exits })
     }
 }
 
@@ -119,6 +122,7 @@ struct Emitter<'a> {
     /// An object that no safepoint has followed, so that stores into it need no barrier.
     fresh: Option<Value>,
     current: Block,
+    position: Option<Position>,
     /// For the phis of rotated loops.
     variables: SecondaryMap<Value, Option<Variable>>,
     deferred: SecondaryMap<Value, bool>,
@@ -176,14 +180,14 @@ impl Emitter<'_> {
         }
         for &block in &order {
             self.builder.switch_to_block(self.block(block));
-            self.builder.set_srcloc(ir::SourceLoc::default());
+            self.come_from(None);
             if block == Graph::ENTRY {
                 self.prologue();
             }
             self.fresh = None;
             self.current = block;
             for &node in &self.graph[block].nodes {
-                self.builder.set_srcloc(ir::SourceLoc::new(self.graph[node].position.as_u32()));
+                self.come_from(Some(self.graph[node].position));
                 self.fresh = self.fresh.filter(|_| !self.graph[node].op.is_safepoint());
                 self.values[node] = self.node(node);
             }
@@ -194,6 +198,12 @@ impl Emitter<'_> {
         }
         self.current = Graph::ENTRY;
         self.fill_exits()
+    }
+
+    /// Sets the position of the instructions that follow.
+    fn come_from(&mut self, position: Option<Position>) {
+        self.position = position;
+        self.builder.set_srcloc(Origin { position, ..Origin::default() }.into());
     }
 
     /// Has Cranelift report which register holds each value, if the code is to be listed.
