@@ -54,16 +54,26 @@ class Main {
     //? graph 0 Store
     static Complex power(Complex z, int n) { return n == 1 ? z : power(z, n - 1).times(z); }
 
+    //? loop some mulpd
+    //? loop some pshufd
+    static double dot(Complex[] a, Complex[] b) {
+        Complex sum = new Complex(0, 0);
+        for (int i = 0; i < a.length; i++) sum = sum.plus(a[i].times(b[i]));
+        return sum.re() * 100 + sum.im();
+    }
+
     public static void main(String[] args) {
         Wide[] all = new Wide[4];
+        Complex[] left = {new Complex(1, 2), new Complex(3, -1)}, right = {new Complex(5, 7), new Complex(2, 4)};
         long total = 0;
         for (int i = 0; i < 3000; i++) {
             Key key = new Key(i & 1, 2, (short) 3), odd = new Key(1, 2, (short) 3);
             bump(all, i & 3);
+            total += (long) dot(left, right);
             total += escape(new Complex(i % 3 - 1, 0), 20) + third(all, i & 3) + (hash(key) == hash(odd) ? 1 : 0);
             total += (same(key, odd) ? 1 : 0) + (equal(key, odd) ? 1 : 0) + (long) power(new Complex(0, 1), 8).re();
         }
         System.out.println(total + " " + all[0].b());
     }
 }
-//> 49500 750
+//> 430500 750

@@ -14,11 +14,11 @@ impl Emitter<'_> {
         if is_already { vector } else { self.builder.ins().bitcast(to, LANES_AS_IN_MEMORY, vector) }
     }
 
-    /// Picks 16 bytes among those of two vectors.
-    fn shuffle(&mut self, result: ir::Type, vectors: [ir::Value; 2], bytes: impl Iterator<Item = u8>) -> ir::Value {
+    /// Picks 16 bytes among those of a vector.
+    fn shuffle(&mut self, result: ir::Type, vector: ir::Value, bytes: impl Iterator<Item = u8>) -> ir::Value {
         let mask = self.builder.func.dfg.immediates.push(bytes.collect());
-        let [a, b] = vectors.map(|vector| self.relane(types::I8X16, vector));
-        let shuffled = self.builder.ins().shuffle(a, b, mask);
+        let vector = self.relane(types::I8X16, vector);
+        let shuffled = self.builder.ins().shuffle(vector, vector, mask);
         self.relane(result, shuffled)
     }
 
@@ -40,7 +40,7 @@ impl Emitter<'_> {
                 others.fold(first, |vector, (&lane, index)| self.builder.ins().insertlane(vector, lane, index))
             }
             Op::Shuffle(lanes) => {
-                self.shuffle(result, [args[0], args[1]], lanes.into_iter().flat_map(|lane| lane * 8..lane * 8 + 8))
+                self.shuffle(result, args[0], lanes.into_iter().flat_map(|lane| lane * 8..lane * 8 + 8))
             }
             Op::Select => {
                 let mask = self.relane(result, args[0]);
@@ -85,7 +85,7 @@ impl Emitter<'_> {
             2 => (2, types::I64X2),
             _ => return vector,
         };
-        let packed = self.shuffle(lanes, [vector; 2], (0..16).map(|byte| byte / size % 4 * 4 + byte % size));
+        let packed = self.shuffle(lanes, vector, (0..16).map(|byte| byte / size % 4 * 4 + byte % size));
         self.builder.ins().extractlane(packed, 0)
     }
 }

@@ -123,7 +123,7 @@ pub enum Op {
     Lane(u8),
     /// An operation on a vector of ints, as twice as many 16-bit lanes.
     InHalves(BinaryOp),
-    /// A vector of two doubles or longs, each chosen among the four lanes of two vectors.
+    /// A vector of two doubles or longs, each chosen among the lanes of another.
     Shuffle([u8; 2]),
 
     /// For a vector of ints, narrower elements are widened; a store narrows them.

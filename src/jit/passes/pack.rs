@@ -26,8 +26,8 @@ enum Recipe {
     /// From the scalars, which may be all the same.
     Gather,
     Load,
-    /// From the vector of the same two lanes in the other order.
-    Swap(Lanes),
+    /// From a vector of two lanes that has them in another order, or has the one that is wanted twice.
+    Shuffle(Lanes),
     Apply(Op, Vec<Lanes>),
     /// One lane adds and the other subtracts, as in a product of complex numbers.
     AddAndSubtract(Vec<Lanes>),
@@ -152,7 +152,7 @@ impl Packer<'_> {
             Recipe::Gather if !lanes.iter().any(is_here) => i32::from(self.header.is_none()),
             Recipe::Gather if lanes.iter().all(|&lane| lane == lanes[0]) => 1,
             Recipe::Gather => lanes.len() as i32 - 1,
-            Recipe::AddAndSubtract(_) => 3,
+            Recipe::AddAndSubtract(_) => 2,
             Recipe::Carry(_) => 0,
             _ => 1,
         };
@@ -178,7 +178,7 @@ impl Packer<'_> {
             }
         }
         // Moving between lanes would lengthen the chain that the loop carries.
-        let moves = lanes_where(|recipe| matches!(recipe, Recipe::Gather | Recipe::Swap(_)));
+        let moves = lanes_where(|recipe| matches!(recipe, Recipe::Gather | Recipe::Shuffle(_)));
         let in_header = self
             .header
             .into_iter()
@@ -198,7 +198,7 @@ impl Packer<'_> {
         let recipe = self.recipe(&lanes).filter(|_| depth > 0).unwrap_or(Recipe::Gather);
         self.plan.insert(lanes, recipe.clone());
         match recipe {
-            Recipe::Swap(operand) | Recipe::Carry(operand) => self.plan_for(operand, depth - 1),
+            Recipe::Shuffle(operand) | Recipe::Carry(operand) => self.plan_for(operand, depth - 1),
             Recipe::Apply(_, operands) | Recipe::AddAndSubtract(operands) => {
                 operands.into_iter().for_each(|operand| self.plan_for(operand, depth - 1));
             }
@@ -213,11 +213,11 @@ impl Packer<'_> {
         let operand = |at: usize| lanes.iter().map(|&lane| graph[lane].args[at]).collect::<Lanes>();
         let (first, reversed) = (&graph[lanes[0]], lanes.iter().rev().copied().collect::<Lanes>());
         if lanes.iter().enumerate().any(|(at, lane)| lanes[..at].contains(lane)) {
-            return None;
+            return (lanes.len() == 2).then(|| self.load_that_holds(lanes[0]))?.map(Recipe::Shuffle);
         } else if self.is_one_load(lanes) {
             return Some(Recipe::Load);
         } else if lanes.len() == 2 && (self.plan.contains_key(&reversed) || self.is_one_load(&reversed)) {
-            return Some(Recipe::Swap(reversed));
+            return Some(Recipe::Shuffle(reversed));
         } else if lanes.iter().all(|&lane| self.is_carried(lane)) {
             let is_taken = |step: (&Lanes, &Recipe)| {
                 matches!(step.1, Recipe::Carry(_)) && step.0.iter().any(|lane| lanes.contains(lane))
@@ -236,11 +236,18 @@ impl Packer<'_> {
             (Op::Binary(Add | Sub | Mul | Div | And | Or | Xor), _) if is_alike => {
                 Some(Recipe::Apply(first.op, self.operands(lanes)))
             }
-            (Op::Binary(Add), Op::Binary(Sub)) | (Op::Binary(Sub), Op::Binary(Add)) if lanes.len() == 2 => {
+            (Op::Binary(Add), Op::Binary(Sub)) | (Op::Binary(Sub), Op::Binary(Add)) if first.kind == Kind::Double => {
                 Some(Recipe::AddAndSubtract(self.operands(lanes)))
             }
             _ => None,
         }
+    }
+
+    /// A load and the one next to it, if they can be one.
+    fn load_that_holds(&self, lane: Value) -> Option<Lanes> {
+        let (place, nodes) = (*self.places.get(&lane)?, &self.graph[self.block].nodes);
+        let pairs = nodes[place.saturating_sub(1)..].windows(2).take(2).map(Lanes::from_slice);
+        pairs.filter(|pair| pair.contains(&lane)).find(|pair| self.is_one_load(pair))
     }
 
     /// Whether adjacent loads can all happen where the last one does.
@@ -307,9 +314,9 @@ impl Packer<'_> {
             (Recipe::Load, op) => {
                 self.insert(lanes, if let Op::Load(access) = op { Op::Load(whole(access)) } else { op }, &first.args)
             }
-            (Recipe::Swap(reversed), _) => {
-                let source = self.make(&reversed);
-                self.insert(lanes, Op::Shuffle([1, 0]), &[source, source])
+            (Recipe::Shuffle(source), _) => {
+                let vector = self.make(&source);
+                self.insert(&source, Op::Shuffle([0, 1].map(|at| u8::from(lanes[at] != source[0]))), &[vector])
             }
             (Recipe::Apply(_, operands), Op::Store(access)) => {
                 let stored = self.make(&operands[0]);
@@ -321,8 +328,12 @@ impl Packer<'_> {
             }
             (Recipe::AddAndSubtract(operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|operand| self.make(operand)).collect();
-                let both = [0, 1].map(|lane| self.insert(lanes, self.graph[lanes[lane]].op, &operands));
-                self.insert(lanes, Op::Shuffle([0, 3]), &both)
+                // Multiplying by 1 or -1 is exact.
+                let sign = if first.op == Op::Binary(BinaryOp::Add) { 1.0_f64 } else { -1.0 };
+                let signs = [sign, -sign].map(|sign| self.graph.constant(Kind::Double, sign.to_bits()));
+                let signs = self.insert(lanes, Op::Pack, &signs);
+                let signed = self.insert(lanes, Op::Binary(BinaryOp::Mul), &[operands[1], signs]);
+                self.insert(lanes, Op::Binary(BinaryOp::Add), &[operands[0], signed])
             }
             (Recipe::Carry(next), _) => return self.carry(lanes, &next),
         };
