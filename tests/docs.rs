@@ -41,8 +41,9 @@ fn main() -> ExitCode {
             Ok(())
         })
     };
-    let pages = PAGES.into_iter().filter(|&page| has_maven || page != "docs/maven.md");
-    let mut trials: Vec<_> = pages.map(|page| trial(page, Box::new(move || follow(page)))).collect();
+    let lacks_tools = |page| page == "docs/maven.md" && !has_maven;
+    let mut trials =
+        Vec::from(PAGES.map(|page| trial(page, Box::new(move || follow(page))).with_ignored_flag(lacks_tools(page))));
     trials.push(trial("links", Box::new(links_lead_somewhere)));
     trials.push(trial("reference", Box::new(the_reference_has_every_command_and_option)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

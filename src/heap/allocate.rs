@@ -176,7 +176,7 @@ impl Heap {
         mutator.handed_out.fetch_add(size as u64, Relaxed);
         if size > MAX_SMALL_SIZE {
             self.space.large.insert(address);
-            self.space.set_start(address);
+            self.space.marks().set_start(address);
         } else if is_immortal {
             // Other threads may use this buffer as soon as the lock is free.
             room.new_lines.take().iter().for_each(Claim::zero);

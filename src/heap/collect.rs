@@ -5,6 +5,8 @@ use std::mem::take;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::allocate::{Request, Room};
 use super::ambiguous::Pins;
 use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
@@ -14,6 +16,9 @@ use super::space::{self, LINE_SIZE, Line, Space};
 use super::stress::Stress;
 use super::trace::{Live, Outcome, Tracer};
 use super::{Hooks, Mutator, mutator};
+
+/// A trace asks for help after this many objects, which take a few times as long as starting a thread.
+const SCANNED_ALONE: usize = 20_000;
 
 /// A run of young lines.
 pub(super) struct Span {
@@ -208,7 +213,9 @@ impl Heap {
 
     fn trace(&mut self, scope: Scope, pins: &Pins, dirty_lines: &[usize]) -> Outcome {
         let only_recent = scope == Scope::Young;
-        let mut tracer = Tracer::new(&mut self.space, scope == Scope::LastResort);
+        let scanned_alone = if self.stress.as_mut().is_some_and(|stress| stress.one_in(8)) { 0 } else { SCANNED_ALONE };
+        let space = Mutex::new(&mut self.space);
+        let mut tracer: Tracer = Tracer::new(&space, scope == Scope::LastResort, scanned_alone);
         pins.ended_arrays.iter().for_each(|&array| tracer.hold(array));
         pins.objects.iter().for_each(|&object| tracer.pin(object));
         PINNED.update(only_recent, |object| {
@@ -229,7 +236,7 @@ impl Heap {
         for lines in condemned {
             let dead = Vec::from_iter(self.space.large.range(lines.clone()).copied());
             for address in dead {
-                if !self.space.is_start(address) {
+                if !self.space.marks().is_start(address) {
                     self.space.large.remove(&address);
                 }
             }

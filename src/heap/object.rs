@@ -9,8 +9,8 @@
 //! In the heap a reference takes 32 bits: the address divided by 8.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{fmt, slice};
 
 use super::cards;
@@ -103,6 +103,13 @@ impl Ref {
     pub fn shape(self) -> &'static Shape {
         // SAFETY: the class word was made from a `&'static Shape`.
         unsafe { &*(self.class_word() as usize as *const Shape) }
+    }
+
+    /// The class word, with the mark word above it.
+    #[inline(always)]
+    pub(super) fn header<'a>(self) -> &'a AtomicU64 {
+        // SAFETY: every object has a header, and is aligned to 8.
+        unsafe { AtomicU64::from_ptr(self.address() as *mut u64) }
     }
 
     #[inline(always)]

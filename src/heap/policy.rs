@@ -1,5 +1,5 @@
 //! How large the nursery is, when the whole heap is collected, and when memory has run out. Every decision follows from
-//! counted bytes, not from a clock, so a program collects at the same points on every run.
+//! counted bytes, not from a clock, so a program collects at nearly the same points on every run.
 
 use super::trace::Live;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::{io, slice};
 
 use super::cards::{CARD_SHIFT, Cards};
@@ -81,32 +82,96 @@ pub(super) fn lines_of(large: Ref) -> Range<usize> {
 }
 
 /// One entry for each line, found by address.
-pub(super) struct Table<T: 'static> {
-    entries: &'static mut [T],
+#[derive(Clone, Copy)]
+pub(super) struct Table<T> {
+    entries: *mut T,
+    count: usize,
     heap_start: usize,
 }
+
+// SAFETY: the entries are plain numbers in pages that are never unmapped.
+unsafe impl<T> Send for Table<T> {}
 
 impl<T> Table<T> {
     /// # Safety
     /// Zero bits must be a valid `T`.
     unsafe fn reserve(heap: &Range<usize>) -> io::Result<Table<T>> {
         let count = heap.len() / LINE_SIZE;
-        let pages = Mapping::reserve(count * size_of::<T>())?.leak();
-        // SAFETY: the pages are zeroed, never unmapped, and known to nobody else.
-        let entries = unsafe { slice::from_raw_parts_mut(pages.cast().as_ptr(), count) };
-        Ok(Table { entries, heap_start: heap.start })
+        let entries = Mapping::reserve(count * size_of::<T>())?.leak().cast().as_ptr();
+        Ok(Table { entries, count, heap_start: heap.start })
+    }
+
+    #[inline(always)]
+    fn entry(&self, address: usize) -> *mut T {
+        let index = (address - self.heap_start) / LINE_SIZE;
+        assert!(index < self.count);
+        self.entries.wrapping_add(index)
     }
 
     #[inline(always)]
     pub fn at(&mut self, address: usize) -> &mut T {
-        &mut self.entries[(address - self.heap_start) / LINE_SIZE]
+        // SAFETY: the entry is in the table. Other tracing threads touch no entry of a line that is being taken or freed.
+        unsafe { &mut *self.entry(address) }
     }
 
     /// The entries of all lines that `range` touches.
     #[inline(always)]
     pub fn of(&mut self, range: &Range<usize>) -> &mut [T] {
-        let (start, end) = (range.start - self.heap_start, range.end - self.heap_start);
-        &mut self.entries[start / LINE_SIZE..end.div_ceil(LINE_SIZE)]
+        let (start, end) =
+            ((range.start - self.heap_start) / LINE_SIZE, (range.end - self.heap_start).div_ceil(LINE_SIZE));
+        assert!(start <= end && end <= self.count);
+        // SAFETY: as in `at`.
+        unsafe { slice::from_raw_parts_mut(self.entries.add(start), end - start) }
+    }
+}
+
+/// The two tables as a trace uses them, on any number of threads.
+#[derive(Clone, Copy)]
+pub(super) struct Marks {
+    lines: Table<Line>,
+    starts: Table<u32>,
+}
+
+impl Marks {
+    #[inline(always)]
+    fn state(&self, address: usize) -> &AtomicU8 {
+        // SAFETY: the entry is in the table, and takes one byte.
+        unsafe { AtomicU8::from_ptr(self.lines.entry(address).cast()) }
+    }
+
+    #[inline(always)]
+    pub fn line(&self, address: usize) -> Line {
+        // SAFETY: only lines are ever stored.
+        unsafe { std::mem::transmute(self.state(address).load(Relaxed)) }
+    }
+
+    #[inline(always)]
+    pub fn set_line(&self, address: usize, line: Line) {
+        self.state(address).store(line as u8, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn starts(&self, address: usize) -> &AtomicU32 {
+        // SAFETY: the entry is in the table.
+        unsafe { AtomicU32::from_ptr(self.starts.entry(address)) }
+    }
+
+    #[inline(always)]
+    pub fn is_start(&self, address: usize) -> bool {
+        self.starts(address).load(Relaxed) & start_bit(address) != 0
+    }
+
+    /// For a line in which no other thread sets bits.
+    #[inline(always)]
+    pub fn set_start(&self, address: usize) {
+        let bits = self.starts(address);
+        bits.store(bits.load(Relaxed) | start_bit(address), Relaxed);
+    }
+
+    /// Tells whether this thread was the first to set it.
+    #[inline(always)]
+    pub fn race_to_set_start(&self, address: usize) -> bool {
+        self.starts(address).fetch_or(start_bit(address), Relaxed) & start_bit(address) == 0
     }
 }
 
@@ -215,14 +280,13 @@ impl Space {
         }
     }
 
-    #[inline(always)]
-    pub fn is_start(&mut self, address: usize) -> bool {
-        *self.starts.at(address) & start_bit(address) != 0
+    pub fn marks(&self) -> Marks {
+        Marks { lines: self.lines, starts: self.starts }
     }
 
-    #[inline(always)]
-    pub fn set_start(&mut self, address: usize) {
-        *self.starts.at(address) |= start_bit(address);
+    /// Whether copies of all objects would surely find room, however the free lines lie.
+    pub fn has_room_for_copies(&self) -> bool {
+        self.memory.len() - self.extent().len() > 2 * self.used_bytes() + HUGE_PAGE_SIZE
     }
 
     pub fn clear_starts(&mut self, lines: &Range<usize>) {

@@ -63,7 +63,8 @@ impl Heap {
         // Start bits in eden do no harm: the collection that follows clears them.
         for span in self.eden.iter().filter(|span| !span.is_large) {
             // SAFETY: the span is a buffer, and the world is stopped.
-            unsafe { space::objects_in_eden(span.lines.clone()) }.for_each(|new| self.space.set_start(new.address()));
+            unsafe { space::objects_in_eden(span.lines.clone()) }
+                .for_each(|new| self.space.marks().set_start(new.address()));
         }
         let mut previous_end = 0;
         for line in extent.step_by(LINE_SIZE) {
@@ -82,7 +83,7 @@ impl Heap {
     }
 
     fn is_object(&mut self, object: Ref) -> bool {
-        self.space.extent().contains(&object.address()) && self.space.is_start(object.address())
+        self.space.extent().contains(&object.address()) && self.space.marks().is_start(object.address())
     }
 
     fn verify_object(&mut self, object: Ref) {

@@ -2,18 +2,22 @@
 //! copied, or marked where it is.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::{mem, thread};
+
+use parking_lot::Mutex;
 
 use super::cards;
+use super::crew::{Crew, SLICE_SIZE, WORKERS, Work};
 use super::object::{Ref, compress, decompress, load_ref, slot};
 use super::shape::{Kind, Shape};
-use super::space::{LINE_SIZE, Line, MAX_SMALL_SIZE, Space, footprint};
+use super::space::{LINE_SIZE, Line, MAX_SMALL_SIZE, Marks, Space, footprint};
 use crate::platform::memory;
 
 /// Set in the class word of an object that has moved. Its mark word then says where to.
 const FORWARDED: u32 = 1;
-/// Long arrays are scanned this many bytes at a time, which keeps the work list short.
-const SLICE_SIZE: usize = 2 << 10;
+/// How many objects are scanned between two looks at whether to share the work.
+const STINT: usize = 256;
 /// Most objects are this small, and are copied by one fixed-size move.
 const SHORT_COPY: usize = 32;
 /// An object within this distance of the last one is taken to be in the cache.
@@ -33,6 +37,13 @@ pub(super) struct Live {
 }
 
 impl Live {
+    fn add(&mut self, other: Live) {
+        self.young += other.young;
+        self.old += other.old;
+        self.large += other.large;
+        self.idle += other.idle;
+    }
+
     pub fn traced(&self) -> usize {
         self.young + self.old + self.large
     }
@@ -48,13 +59,16 @@ pub(super) struct Outcome {
     pub cleared: Vec<Ref>,
 }
 
-pub(super) struct Tracer<'a> {
-    space: &'a mut Space,
+/// While it `IS_SHARED`, other threads trace too, and may reach the same object at the same time.
+pub(super) struct Tracer<'a, 's, const IS_SHARED: bool = false> {
+    space: &'a Mutex<&'s mut Space>,
+    marks: Marks,
     clears_soft_references: bool,
-    /// Live objects whose references have not been followed yet.
-    pending: Vec<Ref>,
-    /// Parts of long arrays, likewise.
-    pending_slices: Vec<(Ref, Range<usize>)>,
+    pending: Work,
+    /// How many more objects may be scanned in this stint.
+    fuel: usize,
+    /// Lines that an object reaches into and keeps. They stay only once no thread may be copying out of them.
+    kept_later: Vec<(usize, Line)>,
     delayed: Delayed,
     /// The address of the object read last.
     last_reached: usize,
@@ -67,9 +81,9 @@ pub(super) struct Tracer<'a> {
 }
 
 #[inline(always)]
-fn forwarding(object: Ref) -> Option<Ref> {
+fn forwarding(header: u64) -> Option<Ref> {
     // SAFETY: `Tracer::evacuate` left the address of the copy in the mark word.
-    (object.class_word() & FORWARDED != 0).then(|| unsafe { decompress(object.mark_word().load(Relaxed)) }).flatten()
+    (header as u32 & FORWARDED != 0).then(|| unsafe { decompress((header >> u32::BITS) as u32) }).flatten()
 }
 
 /// A short queue of slots whose objects are on their way into the cache. Waiting for many at once is several times
@@ -102,13 +116,15 @@ impl Delayed {
     }
 }
 
-impl<'a> Tracer<'a> {
-    pub fn new(space: &'a mut Space, clears_soft_references: bool) -> Tracer<'a> {
+impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
+    pub fn new(space: &'a Mutex<&'s mut Space>, clears_soft_references: bool, fuel: usize) -> Self {
         Tracer {
             space,
+            marks: space.lock().marks(),
             clears_soft_references,
-            pending: Vec::with_capacity(256),
-            pending_slices: Vec::new(),
+            pending: Work { objects: Vec::with_capacity(256), slices: Vec::new() },
+            fuel,
+            kept_later: Vec::new(),
             delayed: Delayed::default(),
             last_reached: 0,
             references: Vec::new(),
@@ -134,34 +150,38 @@ impl<'a> Tracer<'a> {
 
     /// Whether the object will be young if it lives; `None` if it is not being collected.
     fn fate(&mut self, object: Ref) -> Option<bool> {
-        let line = *self.space.lines.at(object.address());
+        let line = self.marks.line(object.address());
         line.is_condemned().then_some(line.is_young())
     }
 
     /// Keeps an object alive. Returns where it is now, and whether it is still young.
     #[inline(always)]
     pub fn reach(&mut self, object: Ref) -> (Ref, bool) {
-        let line = *self.space.lines.at(object.address());
+        let line = self.marks.line(object.address());
         let is_young = line.is_young();
         if line.is_in_place() {
             (self.mark(object, is_young), is_young)
         } else if !line.is_condemned() {
             (object, is_young)
-        } else if let Some(copy) = forwarding(object) {
-            (copy, is_young)
         } else {
-            (self.evacuate(object, is_young), is_young)
+            let header = object.header().load(Acquire);
+            (forwarding(header).unwrap_or_else(|| self.evacuate(object, header, is_young)), is_young)
         }
     }
 
     #[inline(always)]
     fn mark(&mut self, object: Ref, is_young: bool) -> Ref {
-        if self.space.is_start(object.address()) {
+        if self.marks.is_start(object.address()) {
             return object;
         }
         // The object may have left before a neighbour made its line stay.
-        if let Some(copy) = forwarding(object) {
+        if let Some(copy) = forwarding(object.header().load(Relaxed)) {
             return copy;
+        }
+        if !IS_SHARED {
+            self.marks.set_start(object.address());
+        } else if !self.marks.race_to_set_start(object.address()) {
+            return object;
         }
         let (shape, size) = (object.shape(), object.size());
         self.keep_lines(object.address(), size, is_young);
@@ -171,18 +191,20 @@ impl<'a> Tracer<'a> {
 
     #[inline(always)]
     fn keep_lines(&mut self, address: usize, size: usize, is_young: bool) {
-        let kept = if is_young { Line::KeptYoung } else { Line::KeptOld };
-        if size <= LINE_SIZE {
-            *self.space.lines.at(address) = kept;
-            *self.space.lines.at(address + size - 1) = kept;
+        let (kept, last) = (if is_young { Line::KeptYoung } else { Line::KeptOld }, address + footprint(size) - 1);
+        self.marks.set_line(address, kept);
+        if size > LINE_SIZE {
+            (address..last - last % LINE_SIZE).step_by(LINE_SIZE).for_each(|line| self.marks.set_line(line, kept));
+        }
+        if IS_SHARED && !self.marks.line(last).is_in_place() {
+            self.kept_later.push((last, kept));
         } else {
-            self.space.lines.of(&(address..address + footprint(size))).fill(kept);
+            self.marks.set_line(last, kept);
         }
     }
 
     #[inline(always)]
     fn note_alive(&mut self, object: Ref, shape: &Shape, size: usize, is_young: bool) {
-        self.space.set_start(object.address());
         *match (size > MAX_SMALL_SIZE, is_young) {
             (false, true) => &mut self.outcome.live.young,
             (false, false) => &mut self.outcome.live.old,
@@ -190,20 +212,21 @@ impl<'a> Tracer<'a> {
             (true, _) => &mut self.outcome.live.idle,
         } += size;
         if shape.has_references() {
-            self.pending.push(object);
+            self.pending.objects.push(object);
         }
     }
 
     #[inline(always)]
-    fn evacuate(&mut self, object: Ref, is_young: bool) -> Ref {
-        let (shape, size) = (object.shape(), object.size());
-        let buffer = &self.buffers[usize::from(is_young)];
+    fn evacuate(&mut self, object: Ref, header: u64, is_young: bool) -> Ref {
+        // SAFETY: the header was read before any thread had forwarded the object.
+        let shape = unsafe { &*(header as u32 as usize as *const Shape) };
+        let (size, buffer) = (shape.array_size(object.length()), &self.buffers[usize::from(is_young)]);
         if buffer.end - buffer.start < size.max(SHORT_COPY) && !self.refill(size, is_young) {
+            assert!(!IS_SHARED, "work is shared only where there is room");
             return self.mark(object, is_young);
         }
         let buffer = &mut self.buffers[usize::from(is_young)];
-        let (source, target) = (object.address() as *mut u8, buffer.start as *mut u8);
-        buffer.start += size;
+        let (source, target) = (object.address() as *const u8, buffer.start as *mut u8);
         // SAFETY: the buffer has room for the object and for a short copy, which may read on into a mapped line.
         let copy = unsafe {
             if size <= SHORT_COPY {
@@ -211,10 +234,16 @@ impl<'a> Tracer<'a> {
             } else {
                 target.copy_from_nonoverlapping(source, size);
             }
-            let copy = Ref::at(target as usize);
-            source.cast::<[u32; 2]>().write([FORWARDED, compress(Some(copy))]);
-            copy
+            Ref::at(target as usize)
         };
+        let forwarded = u64::from(compress(Some(copy))) << u32::BITS | u64::from(FORWARDED);
+        if !IS_SHARED {
+            object.header().store(forwarded, Relaxed);
+        } else if let Err(other) = object.header().compare_exchange(header, forwarded, AcqRel, Acquire) {
+            return forwarding(other).expect("only forwarding changes a header");
+        }
+        buffer.start += size;
+        self.marks.set_start(copy.address());
         self.note_alive(copy, shape, size, is_young);
         copy
     }
@@ -225,7 +254,7 @@ impl<'a> Tracer<'a> {
             return false;
         }
         self.retire_buffer(is_young);
-        let claim = self.space.take(size, MAX_SMALL_SIZE, if is_young { Line::Survivor } else { Line::Old });
+        let claim = self.space.lock().take(size, MAX_SMALL_SIZE, if is_young { Line::Survivor } else { Line::Old });
         self.is_out_of_space = claim.is_none();
         if let Some(claim) = claim {
             self.outcome.survivor_lines.extend(is_young.then(|| claim.lines.clone()));
@@ -235,10 +264,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn retire_buffer(&mut self, is_young: bool) {
-        let buffer = std::mem::take(&mut self.buffers[usize::from(is_young)]);
+        let buffer = mem::take(&mut self.buffers[usize::from(is_young)]);
         let unused = buffer.start.next_multiple_of(LINE_SIZE)..buffer.end;
         if !unused.is_empty() {
-            self.space.label(&unused, Line::Free);
+            self.space.lock().label(&unused, Line::Free);
             if let Some(lines) = self.outcome.survivor_lines.last_mut().filter(|_| is_young) {
                 lines.end = unused.start;
             }
@@ -254,12 +283,12 @@ impl<'a> Tracer<'a> {
         // SAFETY: the caller's promise.
         let Some(mut object) = (unsafe { load_ref(address) }) else { return };
         let target = object.address();
-        if self.space.lines.at(target).is_condemned() {
+        if self.marks.line(target).is_condemned() {
             if target.abs_diff(self.last_reached) <= NEAR {
                 // Objects that refer to one another were mostly allocated together, in one order or the other.
                 [target - NEAR, target + NEAR].into_iter().for_each(memory::prefetch);
             } else {
-                let start_bits = std::ptr::from_mut(self.space.starts.at(target)) as usize;
+                let start_bits = std::ptr::from_ref(self.marks.starts(target)) as usize;
                 [target, target + SHORT_COPY, start_bits].into_iter().for_each(memory::prefetch);
                 let Some(oldest) = self.delayed.push(address) else { return };
                 // SAFETY: only slots with objects are delayed.
@@ -314,7 +343,7 @@ impl<'a> Tracer<'a> {
         if end > element + SLICE_SIZE {
             let rest = element + SLICE_SIZE.next_multiple_of(stride)..end;
             end = end.min(rest.start);
-            self.pending_slices.push((array, rest));
+            self.pending.slices.push((array, rest));
         }
         while element < end {
             for &offset in &shape.references {
@@ -352,6 +381,42 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// Follows references until none is left, or the fuel has run out. Tells whether none is left.
+    fn drain_stint(&mut self) -> bool {
+        self.scan_pending();
+        while let Some(address) = self.delayed.pop() {
+            // SAFETY: only slots are delayed.
+            unsafe { self.visit_now(address) };
+            self.scan_pending();
+        }
+        self.fuel = STINT;
+        self.pending.is_empty()
+    }
+
+    #[inline(never)]
+    fn scan_pending(&mut self) {
+        let mut fuel = self.fuel;
+        while fuel > 0 {
+            if let Some(object) = self.pending.objects.pop() {
+                self.scan(object, 0..usize::MAX);
+            } else if let Some((array, window)) = self.pending.slices.pop() {
+                self.scan_array(array, window);
+            } else {
+                break;
+            }
+            fuel -= 1;
+        }
+        self.fuel = fuel;
+    }
+
+    pub fn finish(&mut self) -> Outcome {
+        self.retire_buffer(false);
+        self.retire_buffer(true);
+        mem::take(&mut self.outcome)
+    }
+}
+
+impl Tracer<'_, '_> {
     /// Follows the references in old `lines`, which are in order.
     pub fn scan_lines(&mut self, lines: &[usize]) {
         let mut last: Option<Ref> = None;
@@ -360,12 +425,15 @@ impl<'a> Tracer<'a> {
                 (later..later + LINE_SIZE).step_by(memory::CACHE_LINE_SIZE).for_each(memory::prefetch);
             }
             let window = line..line + LINE_SIZE;
+            let mut space = self.space.lock();
             let overhanging = match last.filter(|last| last.end() > line) {
                 // An instance is scanned whole, so once is enough.
                 Some(last) => Some(last).filter(|last| last.shape().is_array()),
-                None => self.space.object_covering(line).filter(|object| object.address() < line),
+                None => space.object_covering(line).filter(|object| object.address() < line),
             };
-            for object in overhanging.into_iter().chain(self.space.objects_in(line)) {
+            let objects = overhanging.into_iter().chain(space.objects_in(line));
+            drop(space);
+            for object in objects {
                 self.scan(object, window.clone());
                 last = Some(object);
             }
@@ -373,35 +441,51 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Follows references until everything reachable has been reached.
+    /// Follows references until everything reachable has been reached: alone while the first fuel lasts, and then with
+    /// helpers as soon as there is enough for them.
     pub fn drain(&mut self) {
-        self.scan_pending();
-        while let Some(address) = self.delayed.pop() {
-            // SAFETY: only slots are delayed.
-            unsafe { self.visit_now(address) };
-            self.scan_pending();
+        while !self.drain_stint() {
+            if self.pending.is_worth_sharing() && *WORKERS > 1 && self.space.lock().has_room_for_copies() {
+                self.drain_together();
+            }
         }
     }
 
-    #[inline(never)]
-    fn scan_pending(&mut self) {
-        loop {
-            while let Some(object) = self.pending.pop() {
-                self.scan(object, 0..usize::MAX);
-            }
-            let Some((array, window)) = self.pending_slices.pop() else { return };
-            self.scan_array(array, window);
+    fn drain_together(&mut self) {
+        let (crew, space, clears) = (Crew::new(mem::take(&mut self.pending)), self.space, self.clears_soft_references);
+        let finished = Mutex::new(Vec::new());
+        let work = || {
+            let mut tracer = Tracer::<true>::new(space, clears, STINT);
+            crew.join(|work| {
+                tracer.pending = work;
+                while !tracer.drain_stint() {
+                    crew.share(&mut tracer.pending);
+                }
+            });
+            finished.lock().push((tracer.finish(), tracer.references, tracer.kept_later));
+        };
+        thread::scope(|scope| {
+            // Without a helper it only takes longer.
+            (1..*WORKERS).for_each(|_| drop(thread::Builder::new().name("byval-gc".into()).spawn_scoped(scope, work)));
+            work();
+        });
+        self.retire_buffer(true);
+        for (Outcome { live, survivor_lines, .. }, references, kept_later) in finished.into_inner() {
+            self.outcome.live.add(live);
+            self.outcome.survivor_lines.extend(survivor_lines);
+            self.references.extend(references);
+            kept_later.into_iter().for_each(|(address, line)| self.marks.set_line(address, line));
         }
     }
 
     /// Where an object is now, if it has been reached or is not being collected.
     pub fn survivor(&mut self, object: Ref) -> Option<Ref> {
-        if self.space.is_start(object.address()) { Some(object) } else { forwarding(object) }
+        if self.marks.is_start(object.address()) { Some(object) } else { forwarding(object.header().load(Relaxed)) }
     }
 
     /// Clears the referents that nothing else has reached, and updates the others.
     pub fn settle_references(&mut self) {
-        for reference in std::mem::take(&mut self.references) {
+        for reference in mem::take(&mut self.references) {
             let offset = reference.shape().referent_offset as usize;
             let Some(referent) = reference.get_ref(offset) else { continue };
             if self.survivor(referent).is_some() {
@@ -411,11 +495,5 @@ impl<'a> Tracer<'a> {
                 self.outcome.cleared.push(reference);
             }
         }
-    }
-
-    pub fn finish(mut self) -> Outcome {
-        self.retire_buffer(false);
-        self.retire_buffer(true);
-        self.outcome
     }
 }
