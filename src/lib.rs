@@ -1,14 +1,16 @@
 //! A Java virtual machine in which value classes code like a class and work like an int.
+//!
+//! The interface is the `byval` command. Modules other than `cli` are public only for the tests that drive them.
 
 pub mod classfile;
 pub mod cli;
 pub mod code;
-pub mod frontend;
+mod frontend;
 pub mod heap;
-pub mod interpreter;
+mod interpreter;
 pub mod jdk;
-pub mod jit;
+mod jit;
 pub mod layout;
 pub mod platform;
-pub mod report;
-pub mod runtime;
+mod report;
+mod runtime;

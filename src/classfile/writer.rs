@@ -100,10 +100,6 @@ impl PoolWriter {
         self.entry(tag::INTEGER, number.to_be_bytes())
     }
 
-    pub fn long(&mut self, number: i64) -> u16 {
-        self.entry(tag::LONG, number.to_be_bytes())
-    }
-
     fn member(&mut self, tag: u8, class: &str, name: &str, descriptor: &str) -> u16 {
         let texts = [self.utf8(name), self.utf8(descriptor)];
         let parts = [self.class(class), self.indices(tag::NAME_AND_TYPE, &texts)];

@@ -110,9 +110,6 @@ macro_rules! handle {
                 formatter.debug_tuple(stringify!($name)).field(&self.0.get()).finish()
             }
         }
-    };
-    ($(#[$doc:meta])* mutable $name:ident in $table:ident) => {
-        handle!($(#[$doc])* $name in $table);
 
         impl $name {
             pub fn new(object: Option<Ref>) -> $name {
@@ -139,28 +136,12 @@ macro_rules! handle {
 
 handle! {
     /// Keeps an object alive, and follows it when it moves.
-    mutable Root in STRONG
+    Root in STRONG
 }
 
 handle! {
     /// Follows an object, and becomes null when it dies.
-    mutable WeakRoot in WEAK
-}
-
-handle! {
-    /// Keeps an object alive and at its address.
-    Pinned in PINNED
-}
-
-impl Pinned {
-    pub fn new(object: Ref) -> Pinned {
-        Pinned(PINNED.add(Some(object)))
-    }
-
-    #[inline]
-    pub fn get(&self) -> Ref {
-        self.0.get().expect("a pinned object never dies")
-    }
+    WeakRoot in WEAK
 }
 
 /// Keeps an object alive and at its address for the rest of the process.

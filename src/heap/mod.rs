@@ -19,7 +19,7 @@
 //! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
 //! cost of its lines only. Where memory is tight, or the program asks for a collection, the runtime first says which
 //! words are stale. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
-//! it needs a [`Root`], a [`WeakRoot`] or a [`Pinned`].
+//! it needs a [`Root`], a [`WeakRoot`] or [`pin_forever`].
 
 mod allocate;
 mod ambiguous;
@@ -48,7 +48,7 @@ use parking_lot::{Mutex, MutexGuard};
 pub use self::cards::{CARD_SHIFT, card_table_base};
 use self::collect::Heap;
 pub use self::copy::{copy, copy_unchecked};
-pub use self::handles::{Pinned, Root, WeakRoot, has_cleared_references, pin_forever, take_cleared_references};
+pub use self::handles::{Root, WeakRoot, has_cleared_references, pin_forever, take_cleared_references};
 pub use self::mutator::Mutator;
 pub use self::object::{
     CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,

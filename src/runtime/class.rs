@@ -28,7 +28,7 @@ pub enum ClassKind {
     /// `None` is `void`.
     Primitive(Option<Scalar>),
     /// The class of the object that holds another class's static fields.
-    Statics(&'static Class),
+    Statics,
 }
 
 /// An object's class word is the address of this, and the virtual table follows it in memory.
@@ -156,7 +156,6 @@ impl Site {
 impl Class {
     pub const ELEMENT_WORD_OFFSET: usize = offset_of!(Class, element_word);
     pub const HOLDS_VALUES_OFFSET: usize = offset_of!(Class, holds_values);
-    pub const STATE_OFFSET: usize = offset_of!(Class, state);
     pub const MIRROR_OFFSET: usize = offset_of!(Class, mirror);
 
     pub fn vtable_offset(slot: u32) -> usize {

@@ -52,11 +52,6 @@ impl Callee {
         }
     }
 
-    /// The marks of whatever it selects.
-    pub fn marks(self) -> FlatMarks {
-        self.method().map_or_else(FlatMarks::default, |method| method.marks)
-    }
-
     pub fn method(self) -> Option<&'static Method> {
         match self {
             Callee::Direct(method) | Callee::Virtual(method) | Callee::Interface(method) => Some(method),

@@ -33,7 +33,6 @@ faults! {
     Arithmetic = "ArithmeticException",
     ArrayIndex = "ArrayIndexOutOfBoundsException",
     ArrayStore = "ArrayStoreException",
-    BootstrapMethod = "BootstrapMethodError",
     ClassCast = "ClassCastException",
     ClassCircularity = "ClassCircularityError",
     ClassFormat = "ClassFormatError",

@@ -53,8 +53,7 @@ impl Class {
             let mut references: Vec<u32> = layout.references().collect();
             references.sort_unstable();
             let shape = Shape::instance(layout.size(), &references);
-            let holder =
-                Blueprint::bare(self.name, ClassKind::Statics(self), AccessFlags::FINAL, shape).extend_object();
+            let holder = Blueprint::bare(self.name, ClassKind::Statics, AccessFlags::FINAL, shape).extend_object();
             holder.mirror.store(super::known().object.mirror().address(), Ordering::Release);
             let statics = thread.allocate_immortal(holder)?;
             self.statics.get_or_init(|| statics);

@@ -65,7 +65,7 @@ impl Class {
                 let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
                 element.modifiers() & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL
             }
-            ClassKind::Primitive(_) | ClassKind::Statics(_) => self.flags,
+            ClassKind::Primitive(_) | ClassKind::Statics => self.flags,
         }
     }
 

@@ -42,7 +42,7 @@ mod vm;
 pub mod wrappers;
 
 pub use array::{check_index, copy_array};
-pub use body::{Body, CallLink, CallState, FieldLink, QuickWords};
+pub use body::{Body, CallLink, FieldLink, QuickWords};
 pub use class::{Class, ClassKind, HasClass};
 pub use define::{Definition, Source};
 pub use dispatch::{Callee, Lookup, LookupKey, MemberKind};
@@ -50,7 +50,7 @@ pub use exception::{Fault, Result, Thrown};
 pub use field::Field;
 pub use frames::{Frame, JavaFrame, Stack};
 pub use intrinsic::{Bulk, FIRST_COOKIE, Intrinsic, RawOperation};
-pub use known::{Known, KnownField, known};
+pub use known::{KnownField, known};
 pub use loader::Loader;
 pub use method::{Method, Native};
 pub use profile::{Observed, Profile, Receivers};

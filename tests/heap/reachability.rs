@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use byval::heap::{Pinned, Strength, WeakRoot};
+use byval::heap::{Strength, WeakRoot};
 
 use super::*;
 
@@ -95,9 +95,10 @@ fn references_are_cleared_by_strength_and_reported_once() {
 #[test]
 fn pinned_and_immortal_objects_stay_and_are_traced() {
     with_heap(Config { stress: Some(1), ..at_most(16 * MB) }, |mutator| {
-        let (pinned, disguised) = without_trace(mutator, |mutator| {
+        let disguised = without_trace(mutator, |mutator| {
             let objects = [mutator.allocate(pair()).unwrap(), mutator.allocate_immortal(pair()).unwrap()];
-            (Pinned::new(objects[0]), objects.map(|object| !object.address()))
+            heap::pin_forever(objects[0]);
+            objects.map(|object| !object.address())
         });
         // SAFETY: the claim under test.
         let objects = || disguised.map(|address| unsafe { Ref::from_address(!address) }.unwrap());
@@ -107,7 +108,6 @@ fn pinned_and_immortal_objects_stay_and_are_traced() {
             });
             churn(mutator, 3);
             without_trace(mutator, |_| {
-                assert_eq!(pinned.get(), objects()[0]);
                 assert_eq!(objects().map(|object| object.get_ref(LEFT).unwrap().length()), [length; 2]);
             });
         }

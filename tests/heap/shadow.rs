@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use byval::heap::{Pinned, Strength, WeakRoot};
+use byval::heap::{Strength, WeakRoot};
 
 use super::*;
 
@@ -47,7 +47,7 @@ struct World {
     seed: u64,
     shadows: Vec<Shadow>,
     roots: [(Root, Option<u32>); 24],
-    pins: [Option<(Pinned, usize)>; 4],
+    pins: [Option<(Root, usize)>; 4],
     weak: [(WeakRoot, Option<u32>); 8],
     on_stack: [Option<(Ref, u32)>; 4],
 }
@@ -106,7 +106,10 @@ impl World {
                 self.roots[place].0.set(value);
                 self.roots[place].1 = value.map(id);
             }
-            4..8 => self.pins[place % 4] = value.map(|object| (Pinned::new(object), object.address())),
+            4..8 if self.pins[place % 4].is_none() => {
+                let pinned = value.inspect(|&object| heap::pin_forever(object));
+                self.pins[place % 4] = pinned.map(|object| (Root::new(value), object.address()));
+            }
             8..16 => self.weak[place % 8] = (WeakRoot::new(value), value.map(id)),
             16..24 => self.on_stack[place % 4] = value.map(|object| (object, id(object))),
             24..40 => _ = self.shift_elements(),
@@ -135,8 +138,8 @@ impl World {
         let mut pending = Vec::from_iter(self.roots.iter().map(|(root, id)| (root.get(), *id)));
         pending.extend(self.on_stack.iter().flatten().map(|&(object, id)| (Some(object), Some(id))));
         for (pinned, address) in self.pins.iter().flatten() {
-            assert_eq!(pinned.get().address(), *address);
-            pending.push((Some(pinned.get()), Some(id(pinned.get()))));
+            assert_eq!(pinned.get().map(Ref::address), Some(*address));
+            pending.push((pinned.get(), pinned.get().map(id)));
         }
         let mut reached = HashSet::new();
         while let Some((object, expected)) = pending.pop() {
