@@ -62,6 +62,16 @@ class Main {
         return sum.re() * 100 + sum.im();
     }
 
+    _ByValue record Four(int a, int b, int c, int d) {}
+    _ByValue record Twelve(Four a, Four b, Four c) {}
+
+    //? loop 0 rsp
+    static int equalPairs(Twelve[] left, Twelve[] right) {
+        int pairs = 0;
+        for (int i = 0; i < left.length; i++) if (left[i] == right[i]) pairs++;
+        return pairs;
+    }
+
     public static void main(String[] args) {
         Wide[] all = new Wide[4];
         Complex[] left = {new Complex(1, 2), new Complex(3, -1)}, right = {new Complex(5, 7), new Complex(2, 4)};
@@ -69,6 +79,7 @@ class Main {
         for (int i = 0; i < 3000; i++) {
             Key key = new Key(i & 1, 2, (short) 3), odd = new Key(1, 2, (short) 3);
             bump(all, i & 3);
+            total += equalPairs(new Twelve[20], new Twelve[20]);
             total += (long) dot(left, right);
             total += escape(new Complex(i % 3 - 1, 0), 20) + third(all, i & 3) + (hash(key) == hash(odd) ? 1 : 0);
             total += (same(key, odd) ? 1 : 0) + (equal(key, odd) ? 1 : 0) + (long) power(new Complex(0, 1), 8).re();
@@ -76,4 +87,4 @@ class Main {
         System.out.println(total + " " + all[0].b());
     }
 }
-//> 430500 750
+//> 490500 750

@@ -12,6 +12,8 @@ use crate::jit::ir::{Block, Exit, Loop, Op, Value};
 
 /// With more, the moves on the two edges out of the test cost more than the jump.
 const MAX_ROTATED_PHIS: usize = 4;
+/// A loop that is less likely to go on does not repay the copies of its invariants.
+const MIN_REPEATING: f32 = 0.65;
 
 impl Emitter<'_> {
     /// A header that only tests is not emitted as a block, but in place of both jumps to it, which saves a jump a trip.
@@ -60,8 +62,8 @@ impl Emitter<'_> {
     /// that lives long outside it. A copy that lives only in the loop is weighed rightly.
     pub(super) fn copy_invariants(&mut self, entered: &Loop) {
         let graph = self.graph;
-        if entered.nodes(graph).any(|node| matches!(graph[node].op, Op::Call { .. } | Op::Step { .. } | Op::Helper(_)))
-        {
+        let calls = |node: Value| matches!(graph[node].op, Op::Call { .. } | Op::Step { .. } | Op::Helper(_));
+        if entered.nodes(graph).any(calls) || entered.chance_of_repeating(graph) < MIN_REPEATING {
             return;
         }
         let is_inside = entered.definitions(graph);

@@ -8,6 +8,7 @@ mod escape;
 mod hoist;
 mod main_loop;
 mod memory;
+mod order;
 mod pack;
 mod prune;
 mod ranges;
@@ -54,6 +55,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("unroll", unroll::run), SIMPLIFY,
     pass("finish", dead::run_last),
     pass("unsigned", unsigned::run),
+    pass("order", order::run),
 ];
 
 impl Pass {
