@@ -124,6 +124,13 @@ impl Handler {
 }
 
 impl<'a> ClassFile<'a> {
+    /// The same class under another name, except in descriptors.
+    pub fn renamed(&self, name: &'a str) -> ClassFile<'a> {
+        let mut renamed = ClassFile { name, ..self.clone() };
+        renamed.pool.alias = Some((self.name, name));
+        renamed
+    }
+
     /// Finds the parts of a class file and checks that they fit together.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let mut reader = Reader::new(bytes);

@@ -35,6 +35,8 @@ const UNUSABLE: u32 = u32::MAX;
 pub struct Pool<'a> {
     bytes: &'a [u8],
     offsets: Box<[u32]>,
+    /// A class name, and what class entries give in its place.
+    pub(super) alias: Option<(&'a str, &'a str)>,
 }
 
 /// A decoded entry of the pool.
@@ -141,7 +143,7 @@ impl<'a> Pool<'a> {
             reader.take(length)?;
             index += 1;
         }
-        Ok(Pool { bytes, offsets })
+        Ok(Pool { bytes, offsets, alias: None })
     }
 
     /// One more than the highest index.
@@ -168,7 +170,7 @@ impl<'a> Pool<'a> {
             tag::FLOAT => Constant::Float(f32::from_be_bytes(body.array()?)),
             tag::LONG => Constant::Long(i64::from_be_bytes(body.array()?)),
             tag::DOUBLE => Constant::Double(f64::from_be_bytes(body.array()?)),
-            tag::CLASS => Constant::Class(self.utf8(body.u16()?)?),
+            tag::CLASS => Constant::Class(self.class_name(index)?),
             tag::STRING => Constant::String(body.u16()?),
             tag::FIELD => Constant::Field(self.member(index)?),
             tag::METHOD | tag::INTERFACE_METHOD => Constant::Method(self.member(index)?),
@@ -220,7 +222,8 @@ impl<'a> Pool<'a> {
     /// The name in a class entry, which for an array type is its descriptor.
     pub fn class_name(&self, index: u16) -> Result<&'a str, FormatError> {
         let Some((tag::CLASS, mut body)) = self.entry(index) else { return Err(invalid(index, "a class")) };
-        self.utf8(body.u16()?)
+        let name = self.utf8(body.u16()?)?;
+        Ok(self.alias.filter(|alias| alias.0 == name).map_or(name, |alias| alias.1))
     }
 
     /// The name and the descriptor in a name-and-type entry.

@@ -4,10 +4,16 @@ use super::{Class, Fault, Result, Thread, Thrown};
 use crate::classfile::{AccessFlags, MemberRef, OBJECT};
 use crate::code::{self, Failure, Hierarchy, VerifyError};
 
+/// What the verifier calls a hidden class. No class file can spell it.
+const HIDDEN: &str = "this.hidden.class";
+
 impl Class {
     pub(super) fn verify(&'static self, thread: &'static Thread) -> Result<()> {
         let mut classes = Neighbours { thread, class: self, thrown: None };
-        code::verify(self.constants_file(), &mut classes).map_err(|error| {
+        let file = self.constants_file();
+        // In a descriptor, a hidden class's name means another class. A value's flat positions are its own, however.
+        let hidden = (self.is_hidden && self.value.is_none()).then(|| &*Box::leak(Box::new(file.renamed(HIDDEN))));
+        code::verify(hidden.unwrap_or(file), &mut classes).map_err(|error| {
             let fault = if matches!(error, VerifyError::Malformed(_)) { Fault::ClassFormat } else { Fault::Verify };
             classes.thrown.unwrap_or_else(|| thread.throw(fault, error))
         })
@@ -26,7 +32,12 @@ type Answer<T> = std::result::Result<T, Failure>;
 
 impl Neighbours {
     fn load(&mut self, name: &str) -> Answer<&'static Class> {
-        self.class.load_named(self.thread, name).map_err(|thrown| {
+        let loaded = match name {
+            HIDDEN => Ok(self.class),
+            _ if self.class.is_hidden && self.class.value.is_none() => self.class.loader.load(self.thread, name),
+            _ => self.class.load_named(self.thread, name),
+        };
+        loaded.map_err(|thrown| {
             self.thrown = Some(thrown);
             Failure(0)
         })
