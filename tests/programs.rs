@@ -1,5 +1,5 @@
-//! Runs the samples, and the programs in `tests/programs`, from source. Each carries its expected output. Those in
-//! `tests/programs` are plain Java that leans on the VM's services, and HotSpot must print the same.
+//! Runs programs from source. Each carries its expected output. Apart from the samples they are plain Java, and HotSpot
+//! must print the same: those in `tests/programs` lean on the VM's services, and those in `tests/optimizer` on the JIT.
 
 #[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
@@ -14,16 +14,34 @@ fn main() -> ExitCode {
         let programs = Program::all_in(folder).into_iter();
         programs.map(move |program| Trial::test(format!("{folder}/{}", program.name), move || check(&program)))
     };
-    let all = trials("samples", on_byval).chain(trials("tests/programs", on_both));
+    let all = trials("samples", on_byval)
+        .chain(trials("tests/programs", on_both))
+        .chain(trials("tests/optimizer", compiled_on_both));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
 }
 
 fn on_byval(program: &Program) -> Result<(), Failed> {
-    Ok(program.judge(&run(byval().args(["run", "--jit=check"]).arg(&program.path)))?)
+    with_switches(program, &[])
+}
+
+fn with_switches(program: &Program, switches: &[&str]) -> Result<(), Failed> {
+    let outcome = run(byval().args(["run", "--jit=check"]).args(switches).args(program.options()).arg(&program.path));
+    Ok(program.judge(&outcome).map_err(|fault| format!("with {switches:?}: {fault}"))?)
+}
+
+fn on_hotspot(program: &Program) -> Result<(), Failed> {
+    let outcome = run(Command::new(byval::jdk::locate()?.join("bin/java")).args(program.options()).arg(&program.path));
+    Ok(program.judge(&outcome).map_err(|fault| format!("on HotSpot: {fault}"))?)
 }
 
 fn on_both(program: &Program) -> Result<(), Failed> {
     on_byval(program)?;
-    let outcome = run(Command::new(byval::jdk::locate()?.join("bin/java")).arg(&program.path));
-    Ok(program.judge(&outcome).map_err(|fault| format!("on HotSpot: {fault}"))?)
+    on_hotspot(program)
+}
+
+/// Waiting for the compiler makes sure that compiled code runs, however busy the machine is.
+fn compiled_on_both(program: &Program) -> Result<(), Failed> {
+    with_switches(program, &["--jit=wait"])?;
+    with_switches(program, &["--jit=wait", "--jit=threshold=200"])?;
+    on_hotspot(program)
 }

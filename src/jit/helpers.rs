@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering;
 
 use super::compiled::Compiled;
-use super::ir::{Area, Effect, Helper, Op, Question};
+use super::ir::{Area, Effect, Function, Helper, Op, Question};
 use super::{jit, stress};
 use crate::code::{BinaryOp, Pc};
 use crate::heap::{self, Ref};
@@ -38,6 +38,10 @@ impl Caller {
     pub fn enter<T: Slot>(self, action: impl FnOnce(&'static Thread) -> Result<T>) -> u64 {
         let thread = self.thread();
         thread.stack.above_compiled(self.0, || action(thread)).map_or(0, Slot::slot)
+    }
+
+    fn enter_for_object(self, action: impl FnOnce(&'static Thread) -> Result<Ref>) -> Option<Ref> {
+        Slot::from_slot(self.enter(action))
     }
 
     /// The result of a call that preserves all registers.
@@ -74,15 +78,13 @@ macro_rules! address {
     };
 }
 
-pub(super) use address;
-
 /// A function that needs no stub, since it neither collects nor throws.
-pub fn leaf(name: &'static str, address: usize, effect: Effect) -> Op {
-    Op::Helper(Helper { name, address, effect, enters_runtime: false })
+pub fn leaf(name: &'static str, function: impl Function<()>, effect: Effect) -> Op {
+    Op::Helper(Helper::new(name, function, effect))
 }
 
-fn in_runtime(name: &'static str, address: usize) -> Op {
-    Op::Helper(Helper { name, address, effect: Effect::Unknown, enters_runtime: true })
+fn in_runtime(name: &'static str, function: impl Function<(Caller,)>) -> Op {
+    Op::Helper(Helper { enters_runtime: true, ..Helper::new(name, function, Effect::Unknown) })
 }
 
 pub fn poll_address() -> usize {
@@ -174,32 +176,31 @@ pub fn initialize() -> Op {
         }
         caller.enter(|thread| class(word).initialize(thread));
     }
-    in_runtime("initialize", address!(initialize))
+    in_runtime("initialize", initialize as extern "C" fn(_, _))
 }
 
-/// Takes the first and the last argument of the call.
+/// Takes the handle or the receiver, and the `MemberName`. Each is null where the call has none.
 pub fn select_for_handle(callee: Callee) -> Op {
-    fn select(caller: Caller, callee: Callee, arguments: [u64; 2]) -> u64 {
-        caller.enter(|thread| {
-            callee.select(thread, &arguments.map(Cell::new)).map(|method| std::ptr::from_ref(method) as u64)
-        })
+    fn select(caller: Caller, callee: Callee, arguments: [Option<Ref>; 2]) -> u64 {
+        let arguments = arguments.map(|argument| Cell::new(argument.slot()));
+        caller.enter(|thread| callee.select(thread, &arguments).map(|method| std::ptr::from_ref(method) as u64))
     }
-    extern "C" fn handle(caller: Caller, first: u64, last: u64) -> u64 {
-        select(caller, Callee::Handle, [first, last])
+    extern "C" fn handle(caller: Caller, handle: Option<Ref>, _: Option<Ref>) -> u64 {
+        select(caller, Callee::Handle, [handle, None])
     }
-    extern "C" fn member<const KIND: usize>(caller: Caller, first: u64, last: u64) -> u64 {
+    extern "C" fn member<const KIND: usize>(caller: Caller, receiver: Option<Ref>, member: Option<Ref>) -> u64 {
         const KINDS: [MemberKind; 4] =
             [MemberKind::Static, MemberKind::Special, MemberKind::Virtual, MemberKind::Interface];
-        select(caller, Callee::Member(KINDS[KIND]), [first, last])
+        select(caller, Callee::Member(KINDS[KIND]), [receiver, member])
     }
-    let address = match callee {
-        Callee::Member(MemberKind::Static) => address!(member::<0>),
-        Callee::Member(MemberKind::Special) => address!(member::<1>),
-        Callee::Member(MemberKind::Virtual) => address!(member::<2>),
-        Callee::Member(MemberKind::Interface) => address!(member::<3>),
-        _ => address!(handle),
+    let function: extern "C" fn(_, _, _) -> _ = match callee {
+        Callee::Member(MemberKind::Static) => member::<0>,
+        Callee::Member(MemberKind::Special) => member::<1>,
+        Callee::Member(MemberKind::Virtual) => member::<2>,
+        Callee::Member(MemberKind::Interface) => member::<3>,
+        _ => handle,
     };
-    in_runtime("select_for_handle", address)
+    in_runtime("select_for_handle", function)
 }
 
 pub fn remainder(kind: Kind) -> Op {
@@ -209,42 +210,45 @@ pub fn remainder(kind: Kind) -> Op {
     extern "C" fn double(a: f64, b: f64) -> f64 {
         f64::from_slot(BinaryOp::Rem.apply(Kind::Double, a.slot(), b.slot()).unwrap_or_default())
     }
-    leaf("remainder", if kind == Kind::Float { address!(float) } else { address!(double) }, Effect::Pure)
+    match kind {
+        Kind::Float => leaf("remainder", float as extern "C" fn(_, _) -> _, Effect::Pure),
+        _ => leaf("remainder", double as extern "C" fn(_, _) -> _, Effect::Pure),
+    }
 }
 
 pub fn is_subtype() -> Op {
     extern "C" fn is_subtype(word: u32, other: u32) -> u32 {
         class(word).is_subtype_of(class(other)).into()
     }
-    leaf("is_subtype", address!(is_subtype), Effect::Checked)
+    leaf("is_subtype", is_subtype as extern "C" fn(_, _) -> _, Effect::Checked)
 }
 
 pub fn identity_hash() -> Op {
     extern "C" fn identity_hash(object: Ref) -> i32 {
         monitor::identity_hash(Thread::current().expect("compiled code runs on an attached thread"), object)
     }
-    leaf("identity_hash", address!(identity_hash), Effect::Stays)
+    leaf("identity_hash", identity_hash as extern "C" fn(_) -> _, Effect::Stays)
 }
 
 pub fn clone() -> Op {
-    extern "C" fn clone(caller: Caller, object: Ref) -> u64 {
-        caller.enter(|thread| thread.clone_object(object))
+    extern "C" fn clone(caller: Caller, object: Ref) -> Option<Ref> {
+        caller.enter_for_object(|thread| thread.clone_object(object))
     }
-    in_runtime("clone", address!(clone))
+    in_runtime("clone", clone as extern "C" fn(_, _) -> _)
 }
 
 pub fn new_array_of() -> Op {
-    extern "C" fn new_array_of(caller: Caller, element: Option<Ref>, length: i32) -> u64 {
-        caller.enter(|thread| thread.new_array_of(Class::from_mirror(thread.non_null(element)?), length))
+    extern "C" fn new_array_of(caller: Caller, element: Option<Ref>, length: i32) -> Option<Ref> {
+        caller.enter_for_object(|thread| thread.new_array_of(Class::from_mirror(thread.non_null(element)?), length))
     }
-    in_runtime("new_array_of", address!(new_array_of))
+    in_runtime("new_array_of", new_array_of as extern "C" fn(_, _, _) -> _)
 }
 
 pub fn copy_array() -> Op {
     extern "C" fn copy_array(caller: Caller, source: Option<Ref>, from: i32, target: Option<Ref>, to: i32, count: i32) {
         caller.enter(|thread| runtime::copy_array(thread, (source, from), (target, to), count));
     }
-    in_runtime("copy_array", address!(copy_array))
+    in_runtime("copy_array", copy_array as extern "C" fn(_, _, _, _, _, _))
 }
 
 /// Copies between two arrays of one class, given offsets and a size in bytes that have been checked.
@@ -257,13 +261,13 @@ pub fn copy_elements(element: Form) -> Op {
         // SAFETY: compiled code has checked both ranges, and a byte cannot tear.
         unsafe { std::ptr::copy((source.address() + from) as *const u8, (target.address() + to) as *mut u8, bytes) };
     }
-    let address = if element == Form::Scalar(Scalar::Byte) { address!(copy_bytes) } else { address!(copy) };
+    let function: extern "C" fn(_, _, _, _, _) = if element == Form::Scalar(Scalar::Byte) { copy_bytes } else { copy };
     let effect = match element {
         Form::Scalar(Scalar::Boolean) => Effect::Writes(Area::Elements(Scalar::Byte)),
         Form::Scalar(scalar) => Effect::Writes(Area::Elements(scalar)),
         Form::Flat(_) => Effect::Unknown,
     };
-    leaf("copy_elements", address, effect)
+    leaf("copy_elements", function, effect)
 }
 
 pub fn referent_offset() -> usize {

@@ -1,27 +1,30 @@
 //! Loops of the class library over bytes, in Rust, where they are vectorized. Compiled code has checked their bounds.
 
-use super::helpers::{address, leaf};
-use super::ir::{Area, Effect, Op};
+use super::helpers::leaf;
+use super::ir::{Area, Effect, Function, Op};
 use crate::heap::Ref;
 use crate::layout::Scalar;
 use crate::runtime::Bulk;
 
 pub fn call(routine: Bulk) -> Op {
-    let (name, address) = match routine {
-        Bulk::EqualBytes => ("equal_bytes", address!(equal_bytes)),
-        Bulk::CountPositives => ("count_positives", address!(count_positives)),
-        Bulk::IndexOfByte => ("index_of_byte", address!(index_of_byte)),
-        Bulk::HashBytes => ("hash_bytes", address!(hash_bytes)),
-        Bulk::Mismatch => ("mismatch", address!(mismatch)),
-    };
-    leaf(name, address, Effect::Reads)
+    match routine {
+        Bulk::EqualBytes => reading("equal_bytes", equal_bytes as extern "C" fn(_, _) -> _),
+        Bulk::CountPositives => reading("count_positives", count_positives as extern "C" fn(_, _, _) -> _),
+        Bulk::IndexOfByte => reading("index_of_byte", index_of_byte as extern "C" fn(_, _, _, _) -> _),
+        Bulk::HashBytes => reading("hash_bytes", hash_bytes as extern "C" fn(_, _, _, _) -> _),
+        Bulk::Mismatch => reading("mismatch", mismatch as extern "C" fn(_, _, _, _, _, _) -> _),
+    }
+}
+
+fn reading(name: &'static str, function: impl Function<()>) -> Op {
+    leaf(name, function, Effect::Reads)
 }
 
 pub fn fill() -> Op {
     extern "C" fn fill_bytes(array: Ref, start: u32, count: u32, byte: i32) {
         array.elements_mut::<i8>()[start as usize..][..count as usize].fill(byte as i8);
     }
-    leaf("fill_bytes", address!(fill_bytes), Effect::Writes(Area::Elements(Scalar::Byte)))
+    leaf("fill_bytes", fill_bytes as extern "C" fn(_, _, _, _), Effect::Writes(Area::Elements(Scalar::Byte)))
 }
 
 fn bytes(array: &Ref) -> &[u8] {
@@ -59,8 +62,16 @@ extern "C" fn hash_bytes(array: Ref, start: u32, count: u32, initial: u32) -> u3
 }
 
 /// The index of the first element that differs, or else the complement of how many were left unread, which is none.
-extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize, length: u32, log_size: u32) -> i32 {
+extern "C" fn mismatch(
+    a: Option<Ref>,
+    a_offset: usize,
+    b: Option<Ref>,
+    b_offset: usize,
+    length: u32,
+    log_size: u32,
+) -> i32 {
     let size = (length as usize) << log_size;
+    let [a, b] = [a, b].map(|base| base.map_or(0, Ref::address));
     // SAFETY: the library passes ranges that it has checked, in arrays that cannot move during this call or off the heap.
     let [a, b] =
         [a + a_offset, b + b_offset].map(|start| unsafe { std::slice::from_raw_parts(start as *const u8, size) });

@@ -12,7 +12,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::helpers::{self, address};
+use super::helpers;
 use super::ir::{Cursor, Effect, Graph, Op, State, StateId};
 use super::{Request, jit};
 use crate::layout::Kind;
@@ -113,7 +113,8 @@ pub fn fail_at_random(mut cursor: Cursor<'_>, state: StateId) {
         (!one_in(odds.into())).into()
     }
     let odds = cursor.int(TEMPER.get().guard_odds);
-    let holds = cursor.append(helpers::leaf("holds", address!(holds), Effect::Stays), Kind::Int, &[odds]);
+    let holds =
+        cursor.append(helpers::leaf("holds", holds as extern "C" fn(_) -> _, Effect::Stays), Kind::Int, &[odds]);
     cursor.guard(holds.into(), state);
 }
 

@@ -67,6 +67,11 @@ impl Program {
         paths.into_iter().map(read).collect()
     }
 
+    /// What a line `// options: ...` asks any VM to be started with.
+    pub fn options(&self) -> impl Iterator<Item = &str> {
+        self.source.lines().filter_map(|line| line.strip_prefix("// options:")).flat_map(str::split_whitespace)
+    }
+
     /// The stress modes to run it under: all if `BYVAL_STRESS` gives a seed, and else one for every third program.
     /// A program with the line `// counts-collections` expects none but its own.
     pub fn stress_flags(&self) -> Vec<String> {

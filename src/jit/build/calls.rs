@@ -56,8 +56,13 @@ impl Builder {
         if let Some(resolved) = resolved {
             return self.dispatch(resolved, site);
         }
-        let (first, last) = (site.arguments[0], site.arguments[site.arguments.len() - 1]);
-        let method = self.throwing(helpers::select_for_handle(callee), Kind::Long, &[first, last]);
+        let last = site.arguments[site.arguments.len() - 1];
+        let (receiver, member) = match callee {
+            Callee::Member(MemberKind::Static) => (self.graph.constant(Kind::Ref, 0), last),
+            Callee::Member(_) => (site.arguments[0], last),
+            _ => (site.arguments[0], self.graph.constant(Kind::Ref, 0)),
+        };
+        let method = self.throwing(helpers::select_for_handle(callee), Kind::Long, &[receiver, member]);
         Ok(self.call_address(method, site))
     }
 

@@ -14,7 +14,10 @@ use crate::runtime::{Class, HasClass, Intrinsic, Method, Observed, Thread, Varia
 impl Builder {
     /// The slots of the result, if the method is an intrinsic that applies here.
     pub(super) fn intrinsic(&mut self, method: &'static Method, args: &[Value]) -> Option<Vec<Value>> {
-        let result = match method.intrinsic()? {
+        let intrinsic = method.intrinsic()?;
+        // A call through a method handle ends in a `MemberName`, which is not the method's to read.
+        let args = &args[..usize::from(method.has_receiver()) + method.parsed_descriptor().parameters.len()];
+        let result = match intrinsic {
             Intrinsic::Unary(op, _) => self.cursor().unary(op, args[0]),
             Intrinsic::Binary(op, _) => self.cursor().binary(op, args[0], args[1]),
             Intrinsic::CanonicalBits => self.canonical_bits(args[0]),

@@ -175,6 +175,7 @@ impl Builder {
         let Scope { body, start, .. } = *self.scope();
         let is_in_try = start.is_in_try || body.code.handlers_at(pc).next().is_some();
         self.position = self.graph.positions.push(PositionData { pc, is_in_try, ..start });
+        self.graph[self.path.block].ends_in_try = is_in_try;
     }
 
     fn scope(&self) -> &Scope {

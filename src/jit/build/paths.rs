@@ -73,6 +73,7 @@ impl Builder {
     pub(super) fn offshoot(&mut self, chance: f32) -> Path {
         let block = self.graph.new_block();
         self.graph[block].is_cold = self.graph[self.path.block].is_cold || chance < COLD_CHANCE;
+        self.graph[block].ends_in_try = self.graph[self.path.block].ends_in_try;
         Path { block, frequency: self.path.frequency * chance, ..self.path.clone() }
     }
 
@@ -130,6 +131,7 @@ impl Builder {
         }
         let block = self.graph.new_block();
         self.graph[block].is_cold = paths.iter().all(|path| self.graph[path.block].is_cold);
+        self.graph[block].ends_in_try = paths.iter().any(|path| self.graph[path.block].ends_in_try);
         paths.iter().for_each(|path| self.graph.end(path.block, Exit::Jump(block)));
         let mut merge = |slot: usize| {
             let values: SmallVec<[Value; 4]> = paths.iter().map(|path| path.slots[slot]).collect::<Option<_>>()?;

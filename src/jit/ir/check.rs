@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Block, Cfg, Exit, Graph, Op, Value};
+use super::{Block, Cfg, Exit, Graph, Value};
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)*) => {
@@ -37,11 +37,12 @@ impl Graph {
                 }
             }
             for (index, &value) in data.nodes.iter().enumerate() {
-                self.check_node(value)?;
+                ensure!(self.is_well_typed(value), "{value} is ill-typed");
                 for input in self.inputs(value) {
                     ensure!(is_available(input, block, data.phis.len() + index), "{value} uses {input} undefined");
                 }
             }
+            ensure!(self.is_well_typed_exit(&data.exit), "the exit of {block} is ill-typed");
             for input in self.exit_inputs(block) {
                 ensure!(is_available(input, block, usize::MAX), "the exit of {block} uses {input} undefined");
             }
@@ -67,21 +68,6 @@ impl Graph {
                 if !cfg.dominates(block, preheader) && cfg.dominates(block, latch));
             ensure!(is_natural, "{block} is not the header of a natural loop");
         }
-        Ok(())
-    }
-
-    fn check_node(&self, value: Value) -> Result<(), String> {
-        let node = &self[value];
-        let kind = |index: usize| self[node.args[index]].kind;
-        let is_sound = match node.op {
-            Op::Const(_) | Op::Phi | Op::Alias => false,
-            Op::Binary(op) => op.result(kind(0)) == node.kind && (op.is_shift() || kind(0) == kind(1)),
-            Op::Compare(_) => kind(0) == kind(1),
-            Op::Select => kind(1) == node.kind && kind(2) == node.kind,
-            Op::Guard { .. } | Op::LoopEntry => node.state.is_some(),
-            _ => true,
-        };
-        ensure!(is_sound, "{value} is malformed");
         Ok(())
     }
 }

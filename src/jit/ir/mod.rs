@@ -10,8 +10,10 @@
 
 mod cfg;
 mod check;
+mod check_types;
 mod cursor;
 mod fold;
+mod helper;
 mod op;
 mod print;
 mod state;
@@ -24,7 +26,8 @@ use smallvec::SmallVec;
 
 pub use cfg::{Cfg, Loop};
 pub use cursor::{Cursor, Predicate};
-pub use op::{Access, Area, Atomic, Effect, Helper, Op, Question, SignatureRef, Test};
+pub use helper::{Function, Helper};
+pub use op::{Access, Area, Atomic, Effect, Op, Question, SignatureRef, Test};
 pub use state::{Position, PositionData, RemovedObject, State, StateId};
 
 use crate::layout::Kind;
@@ -125,9 +128,11 @@ pub struct BlockData {
     pub nodes: Vec<Value>,
     pub exit: Exit,
     pub is_cold: bool,
+    /// Whether a handler covers its exit.
+    pub ends_in_try: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -240,6 +245,7 @@ impl Graph {
             self[successor].predecessors[index] = to;
         }
         self[to].exit = exit;
+        self[to].ends_in_try = self[from].ends_in_try;
     }
 
     /// Makes `old` stand for `new`. Its users follow when they are refreshed, at the latest after the pass.

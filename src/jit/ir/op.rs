@@ -1,5 +1,6 @@
 //! What nodes do.
 
+use super::Helper;
 use crate::code::{BinaryOp, UnaryOp};
 use crate::layout::{Scalar, Signature};
 use crate::runtime::{Class, Method};
@@ -86,16 +87,6 @@ pub enum Effect {
     Writes(Area),
     /// It may change anything.
     Unknown,
-}
-
-/// A Rust function that compiled code calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Helper {
-    pub name: &'static str,
-    pub address: usize,
-    pub effect: Effect,
-    /// Whether it may collect, throw or walk the stack. Such a function takes a `Caller` before its arguments.
-    pub enters_runtime: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,6 +10,7 @@ mod main_loop;
 mod memory;
 mod order;
 mod pack;
+mod polls;
 mod prune;
 mod ranges;
 mod reassociate;
@@ -46,6 +47,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("hoist", hoist::run), SIMPLIFY,
     pass("escape", escape::run),
     pass("ranges", ranges::run),
+    pass("polls", polls::run),
     pass("divide", divide::run), SIMPLIFY, DEAD,
     pass("reassociate", reassociate::run),
     pass("hoist", hoist::run), DEAD,
