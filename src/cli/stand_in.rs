@@ -11,7 +11,8 @@ use crate::frontend;
 pub fn java_home(jdk_home: &Path) -> io::Result<PathBuf> {
     let byval = env::current_exe()?;
     let key = blake3::hash(format!("{}\0{}", jdk_home.display(), byval.display()).as_bytes());
-    let home = frontend::cache_entry(&format!("home-{}", &key.to_hex()[..16])).map_err(io::Error::other)?;
+    let entry = || frontend::cache_entry(&format!("home-{}", &key.to_hex()[..16])).map_err(io::Error::other);
+    let home = entry()?;
     let check = || home.join("bin/java").symlink_metadata().map(drop);
     if check().is_err() {
         let draft = tempfile::tempdir_in(home.with_file_name(""))?;
@@ -20,6 +21,8 @@ pub fn java_home(jdk_home: &Path) -> io::Result<PathBuf> {
         symlink(byval, draft.path().join("bin/java"))?;
         // Another process may have got there first.
         fs::rename(draft.path(), &home).or_else(|error| check().or(Err(error)))?;
+        // Only a folder that exists can be kept in the cache.
+        return entry();
     }
     Ok(home)
 }

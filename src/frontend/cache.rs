@@ -1,10 +1,16 @@
 //! The user's private folder for the built plugin and for compiled programs.
+//!
+//! Each entry is a folder. A process that uses one holds a shared lock on the folder until it ends, and an entry is
+//! removed only under an exclusive lock. Those who would fill an entry take turns by a lock on a file within it.
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
 
 use super::Error;
 
@@ -13,6 +19,12 @@ const OWNER_ONLY: u32 = 0o700;
 /// An entry that nobody has used for this long is removed.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
+const FILLING_LOCK: &str = "lock";
+
+/// The locked folders of the entries that this process uses.
+static IN_USE: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+
+/// A folder of entries that is known to be the user's own.
 pub struct Cache {
     root: PathBuf,
 }
@@ -31,32 +43,72 @@ impl Cache {
         Ok(Self { root })
     }
 
-    /// The folder of the entry with this name, which may not exist yet.
+    /// The folder of the entry with this name, which may not exist yet. If it does, it stays while this process runs.
     pub fn entry(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        let entry = self.root.join(name);
+        let _absent = keep(&entry);
+        entry
+    }
+
+    /// If a file is in the cache, its entry stays while this process runs.
+    pub fn keep_entry_of(&self, file: &Path) {
+        if let Some(name) = file.strip_prefix(&self.root).ok().and_then(|inner| inner.iter().next()) {
+            let _absent = keep(&self.root.join(name));
+        }
     }
 
     /// Makes an entry's folder, and keeps other processes from filling it until the returned file is dropped.
     pub fn lock(&self, entry: &Path) -> Result<File, Error> {
-        self.remove_unused(entry);
         let locked = || {
             fs::create_dir_all(entry)?;
-            let folder = File::open(entry)?;
-            folder.lock()?;
-            Ok(folder)
+            keep(entry)?;
+            self.remove_unused();
+            let lock = File::options().create(true).append(true).open(entry.join(FILLING_LOCK))?;
+            lock.lock()?;
+            Ok(lock)
         };
         locked().map_err(Error::io("write to", entry))
     }
 
-    /// Best effort: what cannot be removed only takes room.
-    fn remove_unused(&self, except: &Path) {
+    fn remove_unused(&self) {
         for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
-            let idle = entry.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
-            if matches!(idle, Ok(Ok(idle)) if idle > KEPT_FOR) && entry.path() != except {
-                let _ = fs::remove_dir_all(entry.path());
-            }
+            // What cannot be removed only takes room.
+            let _in_use = remove_if_unused(&entry.path());
         }
     }
+}
+
+/// Marks an entry as used, now and until the process ends.
+pub fn keep(entry: &Path) -> io::Result<()> {
+    let folder = File::open(entry)?;
+    folder.lock_shared()?;
+    // Whoever had the lock may have removed the folder, and another process may have made a new one.
+    if fs::metadata(entry)?.ino() != folder.metadata()?.ino() {
+        return keep(entry);
+    }
+    folder.set_modified(SystemTime::now())?;
+    IN_USE.lock().insert(entry.to_owned(), folder);
+    Ok(())
+}
+
+fn remove_if_unused(entry: &Path) -> io::Result<()> {
+    let is_idle = || {
+        let status = fs::metadata(entry)?;
+        io::Result::Ok(status.is_dir() && status.modified()?.elapsed().is_ok_and(|idle| idle > KEPT_FOR))
+    };
+    if !is_idle()? {
+        return Ok(());
+    }
+    let folder = File::open(entry)?;
+    folder.try_lock()?;
+    // A short run may have come and gone before the lock was taken.
+    if is_idle()? {
+        // Under another name, what a kill leaves of it is never taken for an entry.
+        let remains = entry.with_file_name(format!("removed-{}", folder.metadata()?.ino()));
+        fs::rename(entry, &remains)?;
+        fs::remove_dir_all(remains)?;
+    }
+    Ok(())
 }
 
 /// Marks a folder as used just now.

@@ -45,6 +45,8 @@ pub enum Error {
     Usage,
     #[error("file not found: {}", .0.display())]
     NoSource(PathBuf),
+    #[error("cannot compile {}: javac takes only files whose names end in `.java`, in lower case", .0.display())]
+    Extension(PathBuf),
     #[error("javac ended abnormally ({0})")]
     Crashed(ExitStatus),
     #[error("cannot build the compiler plugin with the JDK in {}:\n{output}", jdk_home.display())]
@@ -60,11 +62,20 @@ impl Error {
     }
 }
 
-/// A folder in the user's cache for another part of byval, which may not exist yet. Asking for it counts as a use.
+/// A folder in the user's cache for another part of byval, which may not exist yet. If it does, it stays while this
+/// process runs.
 pub fn cache_entry(name: &str) -> Result<PathBuf, Error> {
-    let entry = Cache::open()?.entry(name);
-    let _absent = cache::touch(&entry);
-    Ok(entry)
+    Ok(Cache::open()?.entry(name))
+}
+
+/// Keeps those of these files that are in the cache there, while this process runs.
+pub fn keep_cached<'a>(files: impl IntoIterator<Item = &'a Path>) {
+    // Without a cache there is nothing to keep.
+    if let Ok(cache) = Cache::open() {
+        for file in files {
+            cache.keep_entry_of(file);
+        }
+    }
 }
 
 /// The jar with the annotations and the plugin, in the cache.
@@ -84,6 +95,12 @@ pub fn write_jar(jdk_home: &Path, file: &Path) -> Result<(), Error> {
 
 /// Runs javac, with the plugin, on these arguments. A folder stands for the sources under it.
 pub fn compile(jdk_home: &Path, javac_arguments: &[OsString]) -> Result<(), Error> {
+    for path in javac_arguments.iter().map(Path::new) {
+        let extension = path.extension().unwrap_or_default();
+        if extension != "java" && extension.eq_ignore_ascii_case("java") && path.is_file() {
+            return Err(Error::Extension(path.to_owned()));
+        }
+    }
     let plugin = Plugin::built(jdk_home, &Cache::open()?)?;
     let (mut for_jvm, mut for_javac) = (Vec::new(), Vec::new());
     for argument in javac_arguments {

@@ -6,6 +6,7 @@
 //! ```text
 //! program-3fa1…/
 //!     manifest.json     replaced atomically, once the classes are complete
+//!     lock              held while compiling
 //!     classes-x7Qp/     never changed or reused, since a running program may still load from it
 //! ```
 
@@ -142,7 +143,7 @@ impl Manifest {
     /// The entry's program, if its manifest is sound and neither the inputs nor the classes have changed.
     fn current(entry: &Path) -> Option<Program> {
         let manifest: Self = serde_json::from_slice(&fs::read(entry.join(MANIFEST)).ok()?).ok()?;
-        (manifest.fingerprint == manifest.take_fingerprint() && cache::touch(entry).is_ok())
+        (manifest.fingerprint == manifest.take_fingerprint() && cache::keep(entry).is_ok())
             .then(|| manifest.into_program())
     }
 
