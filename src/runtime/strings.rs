@@ -50,6 +50,10 @@ pub fn utf16(string: Ref) -> Vec<u16> {
 
 /// An unpaired surrogate becomes U+FFFD.
 pub fn text(string: Ref) -> String {
+    let bytes = BYTES.get::<Ref>(string).elements::<u8>();
+    if CODER.get::<i8>(string) == LATIN1 && bytes.is_ascii() {
+        return String::from_utf8(bytes.to_vec()).expect("ASCII is UTF-8");
+    }
     String::from_utf16_lossy(&utf16(string))
 }
 
