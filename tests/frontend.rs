@@ -5,12 +5,13 @@
 mod support;
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::thread;
+use std::time::SystemTime;
 
 use support::project::{Project, expect_output};
 use support::run;
@@ -272,6 +273,17 @@ fn a_script_may_have_any_name() {
 }
 
 #[test]
+fn the_extension_of_a_source_may_be_in_capitals() {
+    let source = "class Other {} _ByValue record Money() { static void main() { IO.println(new Money()); } }";
+    let project = Project::new(&[("Money.JAVA", source), ("Short.Java", "void main() { IO.println(getClass()); }")]);
+    project.prints("Money.JAVA", "Money[]");
+    project.prints("run Short.Java", "class Short");
+    assert!(run(&mut project.command("layout Money.JAVA")).stdout.contains("Money"));
+    project.fails("compile -d classes Money.JAVA", 2, "only files whose names end in `.java`");
+    project.fails("acme.Java", 1, "Could not find or load main class acme.Java");
+}
+
+#[test]
 fn siblings_that_are_only_named_are_compiled_when_asked_for() {
     let main = r#"package p;
         interface Shape { int sides(); }
@@ -395,7 +407,8 @@ fn a_new_cache_survives_a_kill_a_crowd_and_damage() {
     let started = |kind: &str| {
         let entries = fs::read_dir(&cache).into_iter().flatten().map(|entry| entry.unwrap().path());
         let mut entries = entries.filter(|path| path.file_name().unwrap().to_string_lossy().starts_with(kind));
-        entries.find(|path| fs::read_dir(path).unwrap().next().is_some())
+        // The first file is the lock.
+        entries.find(|path| fs::read_dir(path).unwrap().count() > 1)
     };
 
     for (kind, line, output) in [("plugin-", "compile -d classes Main.java", ""), ("program-", "run Main.java", "7")] {
@@ -415,4 +428,42 @@ fn a_new_cache_survives_a_kill_a_crowd_and_damage() {
 
     fs::write(started("plugin-").unwrap().join("byval-plugin.jar"), "damaged").unwrap();
     expect_output(run(&mut command("compile -d classes Main.java")), "");
+}
+
+#[test]
+fn old_entries_are_removed_unless_a_process_uses_them() {
+    let project = Project::new(&[
+        ("Waits.java", "void main() { IO.println(\"ready\"); IO.readln(); }"),
+        ("First.java", "void main() {}"),
+        ("Second.java", "void main() {}"),
+    ]);
+    let command = |line: &str| {
+        let mut command = project.command(line);
+        command.env("XDG_CACHE_HOME", project.path("cache"));
+        command
+    };
+    let entries = || -> Vec<PathBuf> {
+        fs::read_dir(project.path("cache/byval")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    };
+    let age_all = || {
+        for entry in entries() {
+            File::open(entry).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+    };
+
+    let mut waiting = command("Waits.java").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(waiting.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "ready");
+    let in_use = entries();
+    age_all();
+    // Making an entry is the occasion for removing others. This command needs no `java.home`.
+    let failed = run(&mut command("compare First.java --html absent/page.html"));
+    assert!(failed.stderr.contains("absent/page.html") && entries().len() == in_use.len() + 1, "{failed:?}");
+    assert!(in_use.iter().all(|entry| entry.exists()));
+
+    drop(waiting.stdin.take());
+    assert!(waiting.wait().unwrap().success());
+    age_all();
+    run(&mut command("compare Second.java --html absent/page.html"));
+    assert_eq!(entries().len(), 2, "only the plugin and the new program are left: {:?}", entries());
 }

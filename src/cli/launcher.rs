@@ -1,12 +1,12 @@
-//! The options of `byval run`, which are those of `java` and a few more. They follow no convention that an option
-//! parser knows (`-Xmx1g`, `-ea:com.acme...`, `@file`), so they are read here by hand.
+//! What the options of `byval run` mean. They are those of `java` and a few more. They follow no convention that an
+//! option parser knows (`-Xmx1g`, `-ea:com.acme...`, `@file`), so they are read here by hand.
 
-use std::collections::VecDeque;
-use std::io::Read;
-use std::path::PathBuf;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
 
-use super::{argfiles, class_path};
+use super::hotspot::{self, Value};
+use super::line::{self, Line, name_and_value};
+use super::usage::Error;
+use super::{class_path, sources};
 use crate::jdk::{Launch, Task};
 use crate::runtime::Execution;
 
@@ -34,6 +34,7 @@ Options of java:
   -Xmx, -Xms, -Xss SIZE   Largest heap, first heap, and stack of a thread, as in -Xmx512m
   -Xint, -Xcomp           Only interpret; compile each method at its first call
   -ea, -da, -esa, -dsa    Enable or disable assertions, as in -ea:com.acme...
+  -XX:MaxRAMPercentage=N, -XX:ActiveProcessorCount=N, -XX:+ExitOnOutOfMemoryError, and others that change behaviour
   --add-opens, --add-exports, --add-reads, --add-modules, --patch-module, and the other module options
   --enable-preview, --source VERSION, -version, @FILE
 
@@ -41,30 +42,7 @@ Examples:
   byval run -Xmx64m samples/Money.java
   byval run --report samples/Money.java";
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("unknown option {0}")]
-    Unknown(String),
-    #[error("{0} needs a value")]
-    NoValue(String),
-    #[error("{0} needs a size, such as 512m or 2g")]
-    BadSize(String),
-    #[error("{0}: a stack must be between 64 KB and 1 GB")]
-    BadStack(String),
-    #[error("--stress needs gc, deopt or jit, and may have a number as its seed, as in --stress=gc:7")]
-    BadStress,
-    #[error("{0}")]
-    BadJitSwitch(String),
-    #[error("{0}: agents are not supported")]
-    Agent(String),
-    #[error("cannot read the argument file {0}: {1}")]
-    ArgumentFile(String, io::Error),
-    #[error("nothing to run: name a source file, a main class, -jar FILE or -m MODULE")]
-    NothingToRun,
-    #[error(transparent)]
-    Heap(#[from] crate::heap::Error),
-}
-
+/// All that the options ask for.
 #[derive(Default)]
 pub struct Request {
     pub launch: Launch,
@@ -84,7 +62,7 @@ pub struct Request {
 
 /// Options whose value is a system property, and whether javac takes them too. A name that ends in a dot is numbered,
 /// so that the option may be repeated.
-const PROPERTY_OPTIONS: [(&str, &str, bool); 12] = [
+const PROPERTY_OPTIONS: [(&str, &str, bool); 11] = [
     ("--module-path", "jdk.module.path", true),
     ("--upgrade-module-path", "jdk.module.upgrade.path", true),
     ("--limit-modules", "jdk.module.limitmods", true),
@@ -96,108 +74,102 @@ const PROPERTY_OPTIONS: [(&str, &str, bool); 12] = [
     ("--enable-native-access", "jdk.module.enable.native.access.", false),
     ("--illegal-native-access", "jdk.module.illegal.native.access", false),
     ("--sun-misc-unsafe-memory-access", "sun.misc.unsafe.memory.access", false),
-    ("-XX:MaxDirectMemorySize", "sun.nio.MaxDirectMemorySize", false),
 ];
 
-const IGNORED_PREFIXES: &str = "-XX: -Xshare: -Xlog -Xmn -Xverify -noverify -verbose -Xbatch -Xnoclassgc -Xcheck: -Xrs \
+const IGNORED_PREFIXES: &str = "-Xshare: -Xlog -Xmn -Xverify -noverify -verbose -Xbatch -Xnoclassgc -Xcheck: \
                                 -Xdiag -Xdebug -splash: --finalization= --illegal-access=";
 const AGENT_PREFIXES: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
-/// As much of a `#!` line as the kernel reads.
-const FIRST_LINE_BYTES: u64 = 256;
-const STACK_BYTES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
+const IGNORE_UNKNOWN: &str = "IgnoreUnrecognizedVMOptions";
 
+/// Reads a line whose words are all that counts: the environment does not.
 pub fn parse(words: impl IntoIterator<Item = String>) -> Result<Request, Error> {
-    let mut parser = Parser { words: words.into_iter().collect(), ..Parser::default() };
-    while !parser.is_done {
-        match parser.next_word()? {
-            Some(option) if option.starts_with('-') => parser.option(option)?,
-            Some(operand) => parser.operand(operand),
-            None => return Err(Error::NothingToRun),
+    interpret(Line::read(words)?)
+}
+
+/// Applies the options in their order.
+pub fn interpret(Line { options, operand, action, arguments }: Line) -> Result<Request, Error> {
+    let ignores_unknown =
+        options.iter().rev().find_map(|option| option.strip_suffix(IGNORE_UNKNOWN)).is_some_and(|sign| sign == "-XX:+");
+    let mut parser = Parser::default();
+    for option in options {
+        match parser.option(option) {
+            Err(Error::Unknown(option)) if ignores_unknown => parser.request.ignored.push(option),
+            outcome => outcome?,
         }
     }
+    match (action, operand) {
+        (Some(action), _) => parser.action(action)?,
+        (_, Some(operand)) => parser.operand(operand),
+        _ => return Err(Error::NothingToRun),
+    }
     parser.request.launch.vm.heap.check()?;
-    parser.request.launch.arguments = parser.words.into();
+    parser.request.launch.arguments = arguments;
     Ok(parser.request)
+}
+
+/// The value of an option that means nothing without one.
+fn value_of(option: &str) -> Result<String, Error> {
+    match name_and_value(option) {
+        (name, None | Some("")) => Err(Error::NoValue(name.to_owned())),
+        (_, Some(value)) => Ok(value.to_owned()),
+    }
 }
 
 #[derive(Default)]
 struct Parser {
-    words: VecDeque<String>,
-    /// How many of the next words came from a file, and so cannot name another.
-    words_from_file: usize,
     expects_jar: bool,
     expects_source: bool,
-    is_done: bool,
     request: Request,
 }
 
 impl Parser {
-    fn next_word(&mut self) -> Result<Option<String>, Error> {
-        while let Some(word) = self.words.pop_front() {
-            let is_from_file = self.words_from_file > 0;
-            self.words_from_file -= usize::from(is_from_file);
-            match word.strip_prefix('@').filter(|_| !is_from_file) {
-                None => return Ok(Some(word)),
-                Some(escaped) if escaped.starts_with('@') => return Ok(Some(escaped.to_owned())),
-                Some(path) => {
-                    let bytes = fs::read(path).map_err(|error| Error::ArgumentFile(path.to_owned(), error))?;
-                    let words = argfiles::split(&String::from_utf8_lossy(&bytes));
-                    self.words_from_file = words.len();
-                    self.words = words.into_iter().chain(self.words.drain(..)).collect();
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    fn finish(&mut self, task: Task) {
-        self.request.launch.task = task;
-        self.is_done = true;
-    }
-
     fn operand(&mut self, operand: String) {
         if self.expects_jar {
             self.request.class_path = Some(operand.clone());
-            self.finish(Task::Jar(operand));
-        } else if self.expects_source || operand.ends_with(".java") || is_script(&operand) {
+            self.request.launch.task = Task::Jar(operand);
+        } else if self.expects_source || sources::is_source(Path::new(&operand)) {
             self.request.source = Some(operand);
-            self.finish(Task::Nothing);
         } else {
-            self.finish(Task::Class(operand));
+            self.request.launch.task = Task::Class(operand);
         }
     }
 
-    /// Reads an option, of which one that takes a value has it after `=` or in the next word.
-    fn option(&mut self, option: String) -> Result<(), Error> {
-        let (name, attached) = option.split_once('=').map_or((&*option, None), |(name, value)| (name, Some(value)));
-        let mut value = || match attached {
-            Some(value) => Ok(value.to_owned()),
-            None => self.next_word()?.ok_or_else(|| Error::NoValue(name.to_owned())),
-        };
-        let name = if name == "-p" { "--module-path" } else { name };
-        if let Some(&(_, property, is_for_javac)) = PROPERTY_OPTIONS.iter().find(|known| known.0 == name) {
-            let value = value()?;
-            return self.property_option(name, property, value, is_for_javac);
+    fn action(&mut self, option: String) -> Result<(), Error> {
+        let launch = &mut self.request.launch;
+        match name_and_value(&option) {
+            ("-m" | "--module", _) => launch.task = Task::Module(value_of(&option)?),
+            ("-d" | "--describe-module", _) => launch.task = Task::DescribeModule(value_of(&option)?),
+            ("--list-modules", None) => launch.task = Task::ListModules,
+            (name @ ("-version" | "--version"), None) => launch.version_to_stderr = Some(name == "-version"),
+            ("-h" | "-?" | "-help" | "--help" | "-X", None) => self.request.wants_help = true,
+            _ => return Err(Error::Unknown(option)),
         }
+        Ok(())
+    }
+
+    fn option(&mut self, option: String) -> Result<(), Error> {
+        let (name, attached) = name_and_value(&option);
+        let name = if name == "-p" { "--module-path" } else { name };
+        let value = || value_of(&option);
+        if let Some(&(_, property, is_for_javac)) = PROPERTY_OPTIONS.iter().find(|known| known.0 == name) {
+            self.property_option(name, property, value()?, is_for_javac);
+            return Ok(());
+        }
+        let request = &mut self.request;
         match name {
-            "-cp" | "-classpath" | "--class-path" => {
-                self.request.class_path = Some(class_path::expand_wildcards(&value()?))
-            }
-            "-m" | "--module" => value().map(|module| self.finish(Task::Module(module)))?,
-            "-d" | "--describe-module" => value().map(|module| self.finish(Task::DescribeModule(module)))?,
+            "-cp" | "-classpath" | "--class-path" => request.class_path = attached.map(class_path::expand_wildcards),
             "--source" => {
-                let version = value()?;
-                self.request.javac_options.extend(["--release".to_owned(), version]);
+                request.javac_options.extend(["--release".to_owned(), value()?]);
                 self.expects_source = true;
             }
-            "-encoding" => value().map(|encoding| self.request.javac_options.extend([name.to_owned(), encoding]))?,
-            "--stats" => self.request.launch.stats = Some(value()?.into()),
-            "--report" => (self.request.wants_report, self.request.report_file) = (true, attached.map(PathBuf::from)),
-            "--stress" => value().and_then(|mode| self.stress(&mode))?,
-            "--jit" => {
-                let switch = crate::jit::check_switch(value()?).map_err(Error::BadJitSwitch)?;
-                self.request.launch.vm.jit.push(switch);
+            "-encoding" => request.javac_options.extend([name.to_owned(), value()?]),
+            "--stats" => request.launch.stats = Some(value()?.into()),
+            "--report" => {
+                request.wants_report = true;
+                request.report_file = if attached.is_some() { Some(value()?.into()) } else { None };
             }
+            "--stress" => self.stress(&value()?)?,
+            "--jit" => request.launch.vm.jit.push(crate::jit::check_switch(value()?).map_err(Error::BadJitSwitch)?),
             _ => self.launcher_flag(option)?,
         }
         Ok(())
@@ -214,10 +186,9 @@ impl Parser {
         Ok(())
     }
 
-    fn property_option(&mut self, name: &str, property: &str, value: String, is_for_javac: bool) -> Result<(), Error> {
+    fn property_option(&mut self, name: &str, property: &str, value: String, is_for_javac: bool) {
         let Request { launch, javac_options, .. } = &mut self.request;
         let option = format!("{name}={value}");
-        let value = if name.starts_with("-XX:") { size(&option, &value)?.to_string() } else { value };
         let mut property = property.to_owned();
         if property.ends_with('.') {
             property += &launch.properties.keys().filter(|key| key.starts_with(&property)).count().to_string();
@@ -225,24 +196,18 @@ impl Parser {
         launch.properties.insert(property, value);
         javac_options.extend(is_for_javac.then(|| option.clone()));
         launch.vm_arguments.push(option);
-        Ok(())
     }
 
     fn launcher_flag(&mut self, flag: String) -> Result<(), Error> {
         let launch = &mut self.request.launch;
         match flag.as_str() {
             "-jar" => self.expects_jar = true,
-            "-h" | "-?" | "-help" | "--help" | "-X" => (self.request.wants_help, self.is_done) = (true, true),
-            "-version" | "--version" | "-showversion" | "--show-version" => {
-                launch.version_to_stderr = Some(!flag.starts_with("--"));
-                self.is_done = !flag.contains("show");
-            }
+            "-showversion" | "--show-version" => launch.version_to_stderr = Some(flag == "-showversion"),
             "--json" => (self.request.wants_report, self.request.report_as_json) = (true, true),
             "--perf-map" => launch.vm.jit.push("perf-map".to_owned()),
             "--callgrind" => launch.starts_callgrind = true,
-            "--list-modules" => self.finish(Task::ListModules),
             _ if flag.starts_with("-XshowSettings") => launch.show_settings = Some(flag),
-            "-server" | "-client" | "-Xmixed" => {}
+            "-server" | "-client" | line::DISABLE_FILES => {}
             _ => {
                 self.vm_flag(&flag)?;
                 self.request.launch.vm_arguments.push(flag);
@@ -259,13 +224,16 @@ impl Parser {
                 ("java.class.path", value) => *class_path = Some(value.to_owned()),
                 (name, value) => _ = launch.properties.insert(name.to_owned(), value.to_owned()),
             }
-        } else if let Some(text) = after(&["-Xmx", "-XX:MaxHeapSize="]) {
-            launch.vm.heap.max_bytes = Some(size(flag, text)?);
-        } else if let Some(text) = after(&["-Xms", "-XX:InitialHeapSize="]) {
-            launch.vm.heap.initial_bytes = Some(size(flag, text)?);
+        } else if let Some(text) = after(&["-Xmx"]) {
+            launch.vm.heap.max_bytes = Some(Value { option: flag, text }.size()?);
+        } else if let Some(text) = after(&["-Xms"]) {
+            launch.vm.heap.initial_bytes = Some(Value { option: flag, text }.size()?);
         } else if let Some(text) = after(&["-Xss"]) {
-            launch.vm.stack_bytes = Some(size(flag, text)?).filter(|bytes| STACK_BYTES.contains(bytes));
-            launch.vm.stack_bytes.ok_or_else(|| Error::BadStack(flag.to_owned()))?;
+            launch.vm.stack_bytes = Value { option: flag, text }.stack_bytes(1)?;
+        } else if flag.starts_with("-XX:") {
+            if !hotspot::apply(flag, launch)? && !flag.ends_with(IGNORE_UNKNOWN) {
+                ignored.push(flag.to_owned());
+            }
         } else if let Some(path) = after(&["-Xbootclasspath/a:"]) {
             let paths = launch.properties.entry("jdk.boot.class.path.append".to_owned());
             paths.and_modify(|paths| *paths += &format!(":{path}")).or_insert_with(|| path.to_owned());
@@ -281,6 +249,8 @@ impl Parser {
                 ("-dsa" | "-disablesystemassertions", "") => launch.assertions.in_system_classes = false,
                 ("-Xint", "") => launch.vm.execution = Execution::Interpreted,
                 ("-Xcomp", "") => launch.vm.execution = Execution::Compiled,
+                ("-Xmixed", "") => launch.vm.execution = Execution::Mixed,
+                ("-Xrs", "") => launch.flags.leaves_signals_alone = true,
                 ("--boxed", "") => launch.vm.boxed = true,
                 ("--show-module-resolution", "") => {
                     launch.properties.insert("jdk.module.showModuleResolution".to_owned(), "true".to_owned());
@@ -296,25 +266,10 @@ impl Parser {
     }
 }
 
-/// Whether this is a file whose `#!` line names byval or java. A shell script may have the name of the class it starts.
-fn is_script(path: &str) -> bool {
-    let mut start = Vec::new();
-    let is_read = fs::File::open(path).and_then(|file| file.take(FIRST_LINE_BYTES).read_to_end(&mut start)).is_ok();
-    let start = String::from_utf8_lossy(&start);
-    let line = start.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
-    is_read && line.starts_with("#!") && (line.contains("byval") || line.contains("java"))
-}
-
-fn size(option: &str, text: &str) -> Result<usize, Error> {
-    let unit = text.chars().last().and_then(|last| "kmgt".find(last.to_ascii_lowercase()));
-    let (digits, scale) = unit.map_or((text, 1), |unit| (&text[..text.len() - 1], 1024 << (10 * unit)));
-    let bytes = digits.parse::<usize>().ok().and_then(|number| number.checked_mul(scale));
-    bytes.ok_or_else(|| Error::BadSize(option.to_owned()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cli::argfiles;
 
     fn request(line: &str) -> Request {
         parse(argfiles::split(line)).unwrap()
@@ -346,6 +301,24 @@ mod tests {
         let expected =
             [("jdk.module.addopens.0", "a/b=c"), ("jdk.module.addopens.1", "d/e=f"), ("jdk.module.path", "mods")];
         assert!(properties.iter().map(|(key, value)| (&**key, &**value)).eq(expected));
+    }
+
+    #[test]
+    fn no_option_takes_another_for_its_value() {
+        let module_options = PROPERTY_OPTIONS.map(|(name, ..)| name);
+        let others = ["-p", "-m", "--module", "-d", "--source", "-encoding", "--stats", "--stress", "--jit"];
+        for option in module_options.into_iter().chain(others) {
+            assert!(refusal(&format!("{option} -cp a Main")).ends_with("but is followed by -cp"), "{option}");
+            assert_eq!(refusal(&format!("{option}= Main")), format!("{option} needs a value"));
+        }
+        assert!(refusal("-cp -ea Main").ends_with("but is followed by -ea"));
+        assert!(refusal("--stats Main.java word").ends_with("but is followed by Main.java"));
+        assert_eq!(request("--stats=-x Main").launch.stats, Some("-x".into()));
+    }
+
+    #[test]
+    fn unknown_options_may_be_forgiven() {
+        assert_eq!(request("-Xnew -XX:+IgnoreUnrecognizedVMOptions Main").ignored, ["-Xnew"]);
     }
 
     #[test]

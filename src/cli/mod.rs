@@ -3,11 +3,15 @@
 
 mod argfiles;
 mod class_path;
+mod hotspot;
 mod launcher;
+mod line;
 mod run;
 mod setup;
+mod sources;
 mod stand_in;
 mod tools;
+mod usage;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -58,7 +62,7 @@ enum Command {
 #[derive(Debug, thiserror::Error)]
 enum Error {
     #[error("{0}\nFor the options, try `byval help run`.")]
-    Usage(#[from] launcher::Error),
+    Usage(#[from] usage::Error),
     #[error(transparent)]
     NoJdk(#[from] jdk::NoJdk),
     #[error(transparent)]
@@ -86,7 +90,10 @@ fn explain(error: &Error) -> u8 {
         _ => _ = writeln!(io::stderr(), "error: {error}"),
     }
     match error {
-        Error::Usage(_) | Error::Frontend(frontend::Error::Usage | frontend::Error::NoSource(_)) => WRONG_USAGE,
+        Error::Usage(_) => WRONG_USAGE,
+        Error::Frontend(frontend::Error::Usage | frontend::Error::NoSource(_) | frontend::Error::Extension(_)) => {
+            WRONG_USAGE
+        }
         _ => FAILURE,
     }
 }

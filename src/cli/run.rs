@@ -5,20 +5,18 @@ use std::path::Path;
 use std::{env, fs, iter, process};
 
 use super::launcher::{self, Request};
-use super::{Error, argfiles, class_path, explain, stand_in, tools};
+use super::line::Line;
+use super::{Error, argfiles, class_path, explain, stand_in, tools, usage};
 use crate::frontend;
 use crate::jdk::{self, Task};
 
-/// Environment variables whose words come before those of the command line.
-const OPTION_VARIABLES: [&str; 2] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"];
-
-pub fn parse(words: &[OsString]) -> Result<Request, launcher::Error> {
-    let given = OPTION_VARIABLES.iter().filter_map(|name| env::var(name).ok()).flat_map(|text| argfiles::split(&text));
+/// Reads the command line, and the options in the environment.
+pub fn parse(words: &[OsString]) -> Result<Request, usage::Error> {
     let mut words = words.iter().map(|word| word.to_string_lossy().into_owned()).peekable();
     // The kernel passes all the options of a `#!` line as one word.
     let joined =
         words.next_if(|word| word.starts_with("--source ")).into_iter().flat_map(|text| argfiles::split(&text));
-    launcher::parse(given.chain(joined).chain(words))
+    launcher::interpret(Line::read_with_variables(joined.chain(words))?)
 }
 
 /// Returns only if the program cannot be started.
@@ -34,6 +32,7 @@ pub fn run(mut request: Request) -> Result<(), Error> {
     let jdk_home = jdk::locate()?;
     let given = class_path.or_else(|| Some(class_path::expand_wildcards(&env::var("CLASSPATH").ok()?)));
     let mut class_path = given.clone().unwrap_or_default();
+    frontend::keep_cached(class_path.split(':').map(Path::new));
     if let Some(source) = source {
         let mut options: Vec<OsString> = javac_options.into_iter().map(OsString::from).collect();
         if launch.enable_preview && !options.contains(&"--release".into()) {

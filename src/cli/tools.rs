@@ -9,7 +9,7 @@ use std::process;
 use clap::Args;
 
 use super::launcher::{self, Request};
-use super::{Error, FAILURE, class_path, run};
+use super::{Error, FAILURE, class_path, run, sources};
 use crate::platform::process::take_standard_output;
 use crate::report::compare::{self, Comparison, Plan};
 use crate::report::inspect::{self, CompiledMethods, Inspection};
@@ -128,7 +128,7 @@ pub fn with_long_class_path(words: &[OsString]) -> Vec<OsString> {
 impl Input {
     fn subject(&self, start: Option<&Start>) -> Result<Subject, Error> {
         let libraries = self.class_path.as_deref().map(class_path::expand_wildcards);
-        if self.path.extension().is_none_or(|extension| extension != "java") {
+        if !sources::is_source(&self.path) {
             return Ok(Subject::open(&self.path, libraries)?);
         }
         // The names of local variables label slots and registers.

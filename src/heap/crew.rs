@@ -1,7 +1,6 @@
 //! How several threads share the work of a long trace. Each follows references on its own, and gives half of what it
 //! has left to one that has run out.
 
-use std::num::NonZero;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,14 +8,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::{Condvar, Mutex};
 
 use super::object::Ref;
+use crate::platform::resources;
 
 /// More would only wait for memory.
 const MAX_WORKERS: usize = 8;
 /// Long arrays are scanned this many bytes at a time, which keeps the work list short.
 pub(super) const SLICE_SIZE: usize = 2 << 10;
 
-pub(super) static WORKERS: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS));
+pub(super) static WORKERS: LazyLock<usize> = LazyLock::new(|| resources::processors().min(MAX_WORKERS));
 
 /// What is alive, and has references that have not been followed yet.
 #[derive(Default)]

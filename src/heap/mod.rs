@@ -34,6 +34,7 @@ mod mutator;
 mod object;
 mod policy;
 mod shape;
+mod sizing;
 mod space;
 mod stress;
 mod trace;
@@ -55,6 +56,7 @@ pub use self::object::{
     store_ref,
 };
 pub use self::shape::{Shape, Strength};
+pub use self::sizing::Sizing;
 use self::space::Space;
 use crate::platform::memory;
 
@@ -68,22 +70,29 @@ const LEAST_ADDRESS_SPACE_MB: usize = 320;
 /// How large the heap may be, and whether it tests itself.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    /// `-Xmx`. The default is a quarter of the memory.
+    /// `-Xmx`
     pub max_bytes: Option<usize>,
     /// `-Xms`: the heap may grow to this size without a full collection.
     pub initial_bytes: Option<usize>,
+    /// For whichever of those two is not given.
+    pub sizing: Sizing,
     /// A seed for the stress mode, which collects often, poisons freed memory and verifies the heap.
     pub stress: Option<u64>,
 }
 
 impl Config {
     pub fn check(&self) -> Result<(), Error> {
-        let initial_bytes = self.initial_bytes.unwrap_or(0);
+        let initial_bytes = self.least_bytes();
         match self.max_bytes.unwrap_or(initial_bytes.max(*MAX_BYTES_RANGE.start())) {
             max_bytes if !MAX_BYTES_RANGE.contains(&max_bytes) => Err(Error::MaximumOutOfRange),
             max_bytes if initial_bytes > max_bytes => Err(Error::InitialAboveMaximum),
             _ => Ok(()),
         }
+    }
+
+    /// What the user has asked for outright, and so the maximum must allow.
+    fn least_bytes(&self) -> usize {
+        self.initial_bytes.unwrap_or(0).max(self.sizing.min_bytes)
     }
 }
 
@@ -122,6 +131,7 @@ pub struct Statistics {
     pub collections: u64,
     pub used_bytes: usize,
     pub committed_bytes: usize,
+    pub initial_bytes: usize,
     pub max_bytes: usize,
     pub collection_time: Duration,
 }
@@ -144,17 +154,16 @@ pub fn initialize(config: Config, hooks: Hooks) -> Result<(), Error> {
     if memory::address_space_limit() < LEAST_ADDRESS_SPACE_MB << 20 {
         return Err(Error::AddressSpace(memory::address_space_limit()));
     }
-    let initial_bytes = config.initial_bytes.unwrap_or(0);
-    let max_bytes = config.max_bytes.unwrap_or_else(|| default_max_bytes().max(initial_bytes));
+    let max_bytes = config.max_bytes.unwrap_or_else(|| default_max_bytes(&config));
+    let initial_bytes = config.initial_bytes.unwrap_or_else(|| config.sizing.initial_bytes().min(max_bytes));
     let space = Space::reserve(max_bytes).map_err(|source| Error::Reserve { bytes: max_bytes, source })?;
     let policy = policy::Policy::new(initial_bytes, max_bytes);
     HEAP.get_or_init(|| Mutex::new(Heap::new(space, policy, hooks, config.stress.map(stress::Stress::new))));
     Ok(())
 }
 
-fn default_max_bytes() -> usize {
-    let affordable = (memory::physical_memory() / 4).min(memory::address_space_limit() / 8);
-    affordable.next_multiple_of(1 << 20).clamp(*MAX_BYTES_RANGE.start(), *MAX_BYTES_RANGE.end())
+fn default_max_bytes(config: &Config) -> usize {
+    config.sizing.max_bytes().max(config.least_bytes()).clamp(*MAX_BYTES_RANGE.start(), *MAX_BYTES_RANGE.end())
 }
 
 /// Reads the counters.
@@ -168,6 +177,7 @@ pub fn statistics() -> Statistics {
         collections: heap.collections,
         used_bytes,
         committed_bytes: heap.space.committed_bytes().max(heap.policy.initial_bytes).clamp(used_bytes, max_bytes),
+        initial_bytes: heap.policy.initial_bytes,
         max_bytes,
         collection_time: heap.collection_time,
     }

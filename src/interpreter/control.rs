@@ -118,7 +118,7 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
         match stop {
             Stop::At(pc) => {
                 now.frame.pc.set(pc.0);
-                run_one(thread, floor, now, pc).or_else(|thrown| retry_allocation(thread, floor, now, pc, thrown))?;
+                run_with_retry(thread, floor, now, pc)?;
                 quick::quicken(now.body, pc);
             }
             Stop::Calling(pc, callee, args) => {
@@ -133,10 +133,14 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
 /// The frames of earlier instructions leave words on the machine stack, and one of them may be all that holds a large
 /// array. So an array that found no room is tried once more, on a clean stack.
 #[inline(always)]
-fn retry_allocation(thread: &'static Thread, floor: usize, now: Activation, pc: Pc, thrown: Thrown) -> Result<()> {
+fn run_with_retry(thread: &'static Thread, floor: usize, now: Activation, pc: Pc) -> Result<()> {
     let instr = now.body.code.instrs[pc.index()];
     let makes_array =
         matches!(instr, Instr::NewArray { .. } | Instr::NewPrimitiveArray { .. } | Instr::NewMultiArray { .. });
+    thread.will_retry_allocation.set(makes_array);
+    let outcome = run_one(thread, floor, now, pc);
+    thread.will_retry_allocation.set(false);
+    let Err(thrown) = outcome else { return Ok(()) };
     if !makes_array || !thread.is_throwing(Fault::OutOfMemory) {
         return Err(thrown);
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::image::Image;
 use super::jni::CLibrary;
 use super::locate::RELEASE;
-use super::{Launch, jni, modules, natives, references, threads};
+use super::{Launch, boot_loader, jni, natives, references, threads};
 use crate::heap::Ref;
 use crate::runtime::{BootClass, Class, Execution, Fault, Field, Library, Method, Native, Result, Slot, Thread};
 use crate::slots;
@@ -29,7 +29,7 @@ pub fn jdk() -> &'static Jdk {
 
 impl Library for Jdk {
     fn boot_class(&self, name: &str) -> Option<BootClass> {
-        let bytes = self.image.class("java.base", name).or_else(|| modules::boot_class_outside_base(name))?;
+        let bytes = self.image.class("java.base", name).or_else(|| boot_loader::class_outside_base(name))?;
         Some(BootClass { bytes })
     }
 
@@ -39,6 +39,10 @@ impl Library for Jdk {
 
     fn collected(&self) {
         references::wake_handler();
+    }
+
+    fn ran_out_of_memory(&self, thread: &'static Thread) {
+        self.launch.flags.out_of_memory.carry_out(thread);
     }
 }
 

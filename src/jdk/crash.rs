@@ -33,7 +33,7 @@ pub fn report_crashes() {
     }));
 }
 
-fn print_java_stack() {
+pub fn print_java_stack() {
     static IS_PRINTING: AtomicBool = AtomicBool::new(false);
     if let Some(thread) = Thread::current().filter(|_| !IS_PRINTING.swap(true, Ordering::Relaxed)) {
         traces::visible(thread, |_| false).iter().take(SHOWN_FRAMES).for_each(|location| eprintln!("\tat {location}"));

@@ -6,7 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
+use super::boot::jdk;
 use super::jni::{self, CLibrary, Env};
+use super::libraries;
 use super::system::PROCESSORS;
 use crate::platform::clock::Clock;
 use crate::platform::foreign::Returned;
@@ -27,7 +29,7 @@ export! {
     fn LoadLibrary(path: *const c_char, throws: bool) -> usize {
         // SAFETY: the caller passes a C string.
         let path = OsStr::from_bytes(unsafe { CStr::from_ptr(path) }.to_bytes());
-        CLibrary::open(path.as_ref()).map(|library| library.0).unwrap_or_else(|error| {
+        libraries::open(&jdk().home, path.as_ref()).map(|library| library.0).unwrap_or_else(|error| {
             throws.then(|| Env::call_in(&mut |thread| Err(thread.throw(Fault::UnsatisfiedLink, &error))));
             0
         })
@@ -43,7 +45,7 @@ export! {
 
     fn IsSupportedJNIVersion(version: i32) -> bool { jni::is_supported_version(version) }
     fn IsStaticallyLinked() -> bool { false }
-    fn IsUseContainerSupport() -> bool { true }
+    fn IsUseContainerSupport() -> bool { jdk().launch.allowance.heeds_control_group }
     /// With this, the library decides by the control group's limits.
     fn IsContainerized() -> bool { false }
     fn ActiveProcessorCount() -> i32 { *PROCESSORS }
@@ -81,7 +83,8 @@ static MANAGEMENT: [extern "C" fn() -> Returned; 64] = {
 
 fn refuse(what: &str) -> Returned {
     Env::call_in(&mut |thread| {
-        Err(thread.throw(Fault::UnsupportedOperation, format!("{what} is not supported by byval")))
+        let message = format!("{what} is not supported by byval, with the JDK in {}", jdk().home.display());
+        Err(thread.throw(Fault::UnsupportedOperation, message))
     })
 }
 

@@ -8,12 +8,14 @@ use std::{fs, io, process};
 use indexmap::IndexMap;
 
 use super::boot::{self, Jdk, StaticField, jdk};
+use super::flags::Flags;
 use super::image::Image;
-use super::jni::CLibrary;
 use super::natives::string_array;
-use super::{Assertions, class_loading, crash, signals, threads};
+use super::{Assertions, class_loading, crash, libraries, signals, threads};
 use crate::classfile::AccessFlags;
 use crate::platform::callgrind;
+use crate::platform::process::raise_file_limit;
+use crate::platform::resources::Allowance;
 use crate::platform::{clock::Clock, memory};
 use crate::runtime::{Class, Loader, Method, Options, Result, Slot, Thread, Vm, strings, vm};
 use crate::{heap, interpreter, slots};
@@ -36,6 +38,8 @@ pub struct Launch {
     pub arguments: Vec<String>,
     pub properties: IndexMap<String, String>,
     pub vm: Options,
+    pub flags: Flags,
+    pub allowance: Allowance,
     /// The options as they were given, for the program to read.
     pub vm_arguments: Vec<String>,
     pub assertions: Assertions,
@@ -75,9 +79,13 @@ const WITH_ARGUMENTS: &str = "([Ljava/lang/String;)V";
 /// Runs a program and exits with its status. The calling thread stays to receive signals.
 pub fn launch(jdk_home: &Path, launch: Launch) -> std::result::Result<Infallible, LaunchError> {
     let started_at = Clock::MONOTONIC.nanos();
+    launch.allowance.install();
+    if launch.flags.raises_file_limit {
+        raise_file_limit();
+    }
     let unusable = |error| LaunchError::Jdk(jdk_home.to_owned(), error);
     let image = Image::open(jdk_home).map_err(unusable)?;
-    let libjava = CLibrary::open(&jdk_home.join("lib/libjava.so")).map_err(unusable)?;
+    let libjava = libraries::open(jdk_home, &jdk_home.join("lib/libjava.so")).map_err(unusable)?;
     let jdk = Jdk { home: jdk_home.to_owned(), image, libjava, launch, started_at }.install();
     signals::prepare();
     crash::report_crashes();
@@ -95,7 +103,10 @@ fn live(jdk: &'static Jdk) {
     let thread = Vm::start(jdk.launch.vm.clone(), jdk, interpreter::execute).unwrap_or_else(|why| give_up(why));
     let group = match boot::boot(thread) {
         Ok(group) => group.unwrap_or_else(|| process::exit(1)),
-        Err(thrown) => give_up(super::traces::describe(thread.catch(thrown))),
+        Err(thrown) => {
+            let failure = super::traces::describe(thread.catch(thrown));
+            give_up(format!("the class library of the JDK in {} threw {failure}", jdk.home.display()))
+        }
     };
     let outcome = run(thread, &jdk.launch);
     let status = i32::from(outcome.is_err());

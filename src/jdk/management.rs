@@ -135,8 +135,8 @@ fn bean(thread: &'static Thread, kind: Bean) -> Result<Ref> {
 }
 
 fn heap_usage(thread: &'static Thread, used: usize) -> Result<Ref> {
-    let (heap, initial) = (heap::statistics(), jdk().launch.vm.heap.initial_bytes.unwrap_or(0));
-    usage(thread, [initial, used, heap.committed_bytes.max(used), heap.max_bytes].map(|bytes| bytes as i64))
+    let heap = heap::statistics();
+    usage(thread, [heap.initial_bytes, used, heap.committed_bytes.max(used), heap.max_bytes].map(|bytes| bytes as i64))
 }
 
 /// Initial, used, committed and most bytes.

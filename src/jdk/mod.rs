@@ -5,20 +5,24 @@
 
 mod assertions;
 mod boot;
+mod boot_loader;
 mod class_loading;
 mod crash;
 mod exports;
+mod flags;
 mod foreign;
 mod image;
 mod invoke;
 mod jni;
 mod launch;
+mod libraries;
 mod locate;
 mod management;
 mod modules;
 mod natives;
 mod null_message;
 mod objects;
+mod out_of_memory;
 mod references;
 pub mod reflection;
 mod signals;

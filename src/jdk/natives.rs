@@ -2,8 +2,8 @@
 //! asked once for each native method of a boot class, at its first call. What no table knows is looked for in C.
 
 use super::{
-    assertions, class_loading, foreign, invoke, management, modules, objects, references, reflection, signals,
-    stack_walker, system, thread_states, threads, traces, unsafe_memory, unsafe_runtime,
+    assertions, boot_loader, class_loading, foreign, invoke, management, modules, objects, references, reflection,
+    signals, stack_walker, system, thread_states, threads, traces, unsafe_memory, unsafe_runtime,
 };
 use crate::heap::Ref;
 use crate::runtime::{Class, Loader, Method, Native, Result, Slot, Slots, Thread, known, strings};
@@ -17,6 +17,7 @@ const TABLES: &[fn(&'static Method) -> Option<Native>] = &[
     stack_walker::natives,
     class_loading::natives,
     modules::natives,
+    boot_loader::natives,
     references::natives,
     signals::natives,
     assertions::natives,

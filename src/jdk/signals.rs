@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::boot::jdk;
 use super::natives::{names, native};
 use super::{thread_states, threads};
 use crate::platform::signals::{self, Action};
@@ -17,7 +18,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             native!(|_, name: String| Ok(signals::number(&name).unwrap_or(-1)))
         }
         ("jdk/internal/misc/Signal", "handle0") => native!(|_, signal: i32, action: i64| {
-            let action = ACTIONS.get(action as usize).filter(|_| signal != signals::QUIT);
+            let action = ACTIONS.get(action as usize).filter(|_| is_for_the_program(signal));
             let former = action.and_then(|&action| signals::set_action(signal, action));
             Ok(ACTIONS.iter().position(|&action| Some(action) == former).map_or(-1, |number| number as i64))
         }),
@@ -29,9 +30,15 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
+fn is_for_the_program(signal: i32) -> bool {
+    signal != signals::QUIT && !(jdk().launch.flags.leaves_signals_alone && signals::SHUTDOWN.contains(&signal))
+}
+
 pub fn prepare() {
     signals::absorb_write_failures();
-    signals::set_action(signals::QUIT, Action::Queue);
+    if !jdk().launch.flags.leaves_signals_alone {
+        signals::set_action(signals::QUIT, Action::Queue);
+    }
 }
 
 /// The thread joins the VM only while it delivers a signal, so that start-up need not wait for it.

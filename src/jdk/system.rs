@@ -7,12 +7,12 @@ use super::launch;
 use super::natives::{constant, names, native, string_array};
 use crate::heap::{self, Ref};
 use crate::platform::clock::Clock;
+use crate::platform::resources;
 use crate::runtime::{Method, Native, Result, vm};
 use crate::slots;
 
 /// Within the limits of the process's control group.
-pub static PROCESSORS: LazyLock<i32> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as i32));
+pub static PROCESSORS: LazyLock<i32> = LazyLock::new(|| resources::processors() as i32);
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -36,6 +36,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             let heap = heap::statistics();
             Ok((heap.committed_bytes - heap.used_bytes) as i64)
         }),
+        ("java/lang/Runtime", "gc") if jdk().launch.flags.ignores_explicit_collections => constant(()),
         ("java/lang/Runtime", "gc") => native!(|thread| {
             thread.mutator().collect();
             Ok(())

@@ -5,14 +5,12 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use smallvec::SmallVec;
 
+use super::boot::jdk;
 use super::natives::{Outcome, names, native};
 use super::{modules, null_message};
 use crate::heap::Ref;
 use crate::layout::Scalar;
 use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Slot, Thread, strings};
-
-/// The innermost frames that an exception records.
-const MAX_DEPTH: usize = 1024;
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
 static BACKTRACE: KnownField = KnownField::new("java/lang/Throwable", "backtrace");
@@ -109,6 +107,12 @@ impl fmt::Display for Location {
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
+        ("java/lang/Throwable", "fillInStackTrace") if !jdk().launch.flags.records_traces => {
+            native!(|_, this: Ref| Ok(this))
+        }
+        ("java/lang/NullPointerException", "getExtendedNPEMessage") if !jdk().launch.flags.explains_nulls => {
+            native!(|_| Ok(None::<Ref>))
+        }
         ("java/lang/Throwable", "fillInStackTrace") => native!(|thread, this: Ref| fill_in(thread, this)),
         (ELEMENT, "initStackTraceElements") => native!(|thread, elements: Ref, backtrace: Ref| {
             (0..).zip(backtrace.elements()).try_for_each(|(index, &word)| {
@@ -160,6 +164,7 @@ fn is_reflection(method: &'static Method) -> bool {
 pub fn visible(thread: &Thread, mut skips: impl FnMut(&'static Method) -> bool) -> SmallVec<[Location; 32]> {
     let mut trace = SmallVec::new();
     let mut called_hidden = 0;
+    let max_depth = jdk().launch.flags.max_trace_depth;
     thread.walk(|frame| {
         if let Some(callee) = frame.entering().filter(|callee| trace.is_empty() && !callee.is_hidden()) {
             // An argument that cannot be unboxed is refused by the method, which is also what reflection looks for.
@@ -171,7 +176,7 @@ pub fn visible(thread: &Thread, mut skips: impl FnMut(&'static Method) -> bool) 
         } else {
             trace.push(Location(Location::of(frame).0 | std::mem::take(&mut called_hidden)));
         }
-        if trace.len() < MAX_DEPTH { Continue(()) } else { Break(()) }
+        if trace.len() < max_depth { Continue(()) } else { Break(()) }
     });
     trace
 }

@@ -1,13 +1,21 @@
-//! Address space: reserving it, placing it low, giving its pages back, and learning how much the process may use.
+//! Address space: reserving it, placing it low, giving its pages back, and learning how much there is.
+//!
+//! Emulators and sandboxes accept flags and advice that they then ignore, so every outcome that matters is checked.
 
-use std::path::Path;
+use std::io;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::{fs, io};
+use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
 /// The size of a transparent huge page.
 pub const HUGE_PAGE_SIZE: usize = 2 << 20;
+
+const PAGE_SIZE: usize = 4 << 10;
+
+/// The addresses that `MAP_32BIT` chooses from.
+const LOW_ADDRESSES: Range<usize> = 1 << 30..2 << 30;
 
 /// The unit in which memory is fetched.
 pub const CACHE_LINE_SIZE: usize = 64;
@@ -54,13 +62,38 @@ impl Mapping {
 
     /// Reserves `bytes` below 2 GB, where an instruction can hold the address as a displacement.
     pub fn reserve_low(bytes: usize) -> io::Result<Mapping> {
-        Mapping::map(0, bytes, libc::MAP_32BIT)
+        match Mapping::map(0, bytes, libc::MAP_32BIT) {
+            Ok(mapping) if mapping.as_ptr() as usize + bytes <= LOW_ADDRESSES.end => return Ok(mapping),
+            misplaced => drop(misplaced),
+        }
+        Mapping::search_low(bytes)
+    }
+
+    /// Does the work of `MAP_32BIT`, by trying one address after another.
+    fn search_low(bytes: usize) -> io::Result<Mapping> {
+        const STEP: usize = 1 << 20;
+        static SEARCHED_UP_TO: Mutex<usize> = Mutex::new(LOW_ADDRESSES.start);
+
+        let mut searched_up_to = SEARCHED_UP_TO.lock();
+        for address in (*searched_up_to..=LOW_ADDRESSES.end.saturating_sub(bytes)).step_by(STEP) {
+            if let Ok(mapping) = Mapping::reserve_at(address, bytes) {
+                *searched_up_to = (address + bytes).next_multiple_of(STEP);
+                return Ok(mapping);
+            }
+        }
+        Err(io::Error::new(io::ErrorKind::OutOfMemory, "no addresses are free below 2 GB"))
     }
 
     /// Reserves `bytes` at exactly `address`, and fails if anything is there already.
     pub fn reserve_at(address: usize, bytes: usize) -> io::Result<Mapping> {
-        let mapping = Mapping::map(address, bytes, 0)?;
-        if mapping.as_ptr() as usize == address { Ok(mapping) } else { Err(io::ErrorKind::AddrInUse.into()) }
+        // Some systems pass over a mere hint, and others do not know the flag that insists.
+        for flags in [0, libc::MAP_FIXED_NOREPLACE] {
+            let mapping = Mapping::map(address, bytes, flags)?;
+            if mapping.as_ptr() as usize == address {
+                return Ok(mapping);
+            }
+        }
+        Err(io::ErrorKind::AddrInUse.into())
     }
 
     fn map(hint: usize, len: usize, flags: libc::c_int) -> io::Result<Mapping> {
@@ -97,6 +130,20 @@ impl Mapping {
 
     /// Gives whole pages back to the system. If that succeeds, they read as zeros again.
     pub fn discard(&mut self, offset: usize, bytes: usize) -> io::Result<()> {
+        static IS_HEEDED: LazyLock<bool> =
+            LazyLock::new(|| Mapping::reserve(PAGE_SIZE).is_ok_and(Mapping::is_zeroed_by_advice));
+
+        if *IS_HEEDED { self.advise_unneeded(offset, bytes) } else { Err(io::ErrorKind::Unsupported.into()) }
+    }
+
+    fn is_zeroed_by_advice(mut self) -> bool {
+        // SAFETY: no mapping is empty.
+        unsafe { self.start.write_volatile(1) };
+        // SAFETY: as above.
+        self.advise_unneeded(0, self.len).is_ok() && unsafe { self.start.read_volatile() } == 0
+    }
+
+    fn advise_unneeded(&mut self, offset: usize, bytes: usize) -> io::Result<()> {
         assert!(offset <= self.len && bytes <= self.len - offset);
         // SAFETY: the pages are this mapping's own.
         let status = unsafe { libc::madvise(self.as_ptr().add(offset).cast(), bytes, libc::MADV_DONTNEED) };
@@ -114,7 +161,7 @@ impl Drop for Mapping {
 /// Zeroed, 8-aligned memory below 2 GB that is never freed.
 pub fn allocate_low(size: usize) -> NonNull<u8> {
     const CHUNK_SIZE: usize = 1 << 20;
-    static UNUSED: Mutex<std::ops::Range<usize>> = Mutex::new(0..0);
+    static UNUSED: Mutex<Range<usize>> = Mutex::new(0..0);
 
     let size = size.max(1).next_multiple_of(8);
     let mut unused = UNUSED.lock();
@@ -163,29 +210,6 @@ pub fn map_file(path: &std::path::Path) -> io::Result<&'static [u8]> {
     }
 }
 
-/// The memory of the machine, or of the process's control group if that has less.
-pub fn physical_memory() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    let installed = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    control_group_limit(&groups, Path::new("/sys/fs/cgroup")).map_or(installed, |limit| limit.min(installed))
-}
-
-/// The tightest memory limit on the listed `groups` and their ancestors, in either version of the hierarchy.
-fn control_group_limit(groups: &str, mount: &Path) -> Option<usize> {
-    let limit_of = |line: &str| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
-        let (hierarchy, file) = match controllers {
-            "" => ("", "memory.max"),
-            "memory" => ("memory", "memory.limit_in_bytes"),
-            _ => return None,
-        };
-        let read = |group| fs::read_to_string(mount.join(hierarchy).join(group).join(file)).ok()?.trim().parse().ok();
-        Path::new(group).ancestors().filter_map(read).min()
-    };
-    groups.lines().filter_map(limit_of).min()
-}
-
 /// The address space that `ulimit -v` allows.
 pub fn address_space_limit() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
@@ -208,17 +232,12 @@ mod tests {
     }
 
     #[test]
-    fn the_tightest_ancestor_limits_a_control_group() {
-        let mount = tempfile::tempdir().unwrap();
-        for (file, limit) in
-            [("a/memory.max", "5000\n"), ("a/b/memory.max", "max\n"), ("memory/c/memory.limit_in_bytes", "700\n")]
-        {
-            let file = mount.path().join(file);
-            fs::create_dir_all(file.parent().unwrap()).unwrap();
-            fs::write(file, limit).unwrap();
-        }
-        assert_eq!(control_group_limit("0::/a/b\n", mount.path()), Some(5000));
-        assert_eq!(control_group_limit("5:cpu:/a\n4:memory:/c\n", mount.path()), Some(700));
-        assert_eq!(control_group_limit("0::/\n", mount.path()), None);
+    fn the_search_for_low_addresses_passes_over_those_in_use() {
+        let first = Mapping::search_low(3 << 20).unwrap();
+        let obstacle = first.as_ptr() as usize + (4 << 20);
+        let _in_the_way = Mapping::reserve_at(obstacle, PAGE_SIZE);
+        let second = Mapping::search_low(3 << 20).unwrap().as_ptr() as usize;
+        assert!(second > obstacle && second + (3 << 20) <= LOW_ADDRESSES.end);
+        assert!(Mapping::search_low(2 << 30).is_err());
     }
 }

@@ -3,10 +3,13 @@
 pub mod callgrind;
 pub mod calls;
 pub mod clock;
+mod control_group;
 pub mod executable;
 pub mod foreign;
 pub mod liveness;
 pub mod memory;
 pub mod process;
+pub mod resources;
 pub mod signals;
 pub mod stack;
+pub mod symbols;

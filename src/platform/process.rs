@@ -17,6 +17,18 @@ pub fn wait_with_peak_memory(child: Child) -> io::Result<(ExitStatus, u64)> {
     Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64 * 1024))
 }
 
+/// Raises the soft limit on open files to the hard one, if the system allows it.
+pub fn raise_file_limit() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid for both calls.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < limit.rlim_max {
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
+}
+
 /// Sends standard output to standard error from now on, and returns the file that it went to before.
 pub fn take_standard_output() -> io::Result<File> {
     let original = io::stdout().as_fd().try_clone_to_owned()?;

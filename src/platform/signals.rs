@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
 pub const QUIT: i32 = libc::SIGQUIT;
+/// Those that ask a process to end.
+pub const SHUTDOWN: [i32; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 const FAULTS: [i32; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
 /// Indexed by number, less one.
@@ -83,7 +85,7 @@ pub fn set_action(signal: i32, action: Action) -> Option<Action> {
     LazyLock::force(&ARRIVALS);
     // SAFETY: both handlers do only what is allowed in one.
     let former = unsafe { libc::signal(signal, action.handler()) };
-    if former == libc::SIG_IGN && [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&signal) {
+    if former == libc::SIG_IGN && SHUTDOWN.contains(&signal) {
         // SAFETY: this installs no code.
         unsafe { libc::signal(signal, libc::SIG_IGN) };
     }

@@ -142,6 +142,9 @@ impl Thread {
     /// Builds the error in the heap's reserve or, failing that, throws one that was made in better times.
     #[cold]
     pub fn throw_out_of_memory(&'static self) -> Thrown {
+        if !self.will_retry_allocation.take() {
+            super::vm().library.ran_out_of_memory(self);
+        }
         if self.is_out_of_memory.replace(true) {
             return self.throw_object(SPARE_OUT_OF_MEMORY.get().copied());
         }

@@ -52,6 +52,8 @@ pub struct Thread {
     pub(super) defining: RefCell<Vec<(&'static Loader, &'static str)>>,
     pub(super) nested_throws: Cell<u32>,
     pub(super) is_out_of_memory: Cell<bool>,
+    /// Whether the allocation under way gets another try, so that its failure does not count yet.
+    pub will_retry_allocation: Cell<bool>,
     pub(super) hash_state: Cell<u32>,
 
     /// `LockSupport`'s permit.
@@ -130,6 +132,7 @@ impl Thread {
             defining: RefCell::default(),
             nested_throws: Cell::default(),
             is_out_of_memory: Cell::default(),
+            will_retry_allocation: Cell::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9) | 1),
             permit: AtomicBool::default(),
             is_notified: AtomicBool::default(),

@@ -52,6 +52,9 @@ pub trait Library: Sync {
 
     /// Runs on the collecting thread after each collection. It must not run Java code.
     fn collected(&self);
+
+    /// The heap has no room, and `OutOfMemoryError` is about to be thrown. It must not run Java code.
+    fn ran_out_of_memory(&self, thread: &'static Thread);
 }
 
 /// The JIT.

@@ -23,7 +23,7 @@ pub struct Outcome {
 pub fn byval() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_byval"));
     command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    for variable in ["CLASSPATH", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS"] {
+    for variable in ["CLASSPATH", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"] {
         command.env_remove(variable);
     }
     command

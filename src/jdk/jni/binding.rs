@@ -18,12 +18,21 @@ use crate::slots;
 #[repr(transparent)]
 pub struct CLibrary(pub usize);
 
+/// When the functions that a library imports are looked up, unless it asks for `Now` itself.
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub enum Binding {
+    Now = libc::RTLD_NOW,
+    /// Each at its first call.
+    Lazy = libc::RTLD_LAZY,
+}
+
 impl CLibrary {
-    pub fn open(path: &Path) -> io::Result<CLibrary> {
+    pub fn open(path: &Path, binding: Binding) -> io::Result<CLibrary> {
         let path = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: the path is a C string, and a failure leaves one for `dlerror`. The user vouches for the library.
         unsafe {
-            match libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) as usize {
+            match libc::dlopen(path.as_ptr(), binding as i32) as usize {
                 0 => Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
                 handle => Ok(CLibrary(handle)),
             }
@@ -54,8 +63,14 @@ pub fn bind(thread: &'static Thread, method: &'static Method) -> Result<Native> 
             address = Some(found as usize).filter(|&address| address != 0);
         }
     }
-    let missing = if class.loader.is_boot() { " is not supported by byval" } else { "" };
-    let address = address.ok_or_else(|| thread.throw(Fault::UnsatisfiedLink, format_args!("{method}{missing}")))?;
+    let missing = || {
+        if class.loader.is_boot() {
+            format!(" is not supported by byval, with the JDK in {}", jdk().home.display())
+        } else {
+            String::new()
+        }
+    };
+    let address = address.ok_or_else(|| thread.throw(Fault::UnsatisfiedLink, format_args!("{method}{}", missing())))?;
     // SAFETY: a symbol of this name promises to be this method's function.
     Ok(unsafe { calling(method, address) })
 }

@@ -11,6 +11,6 @@ mod env;
 mod functions;
 mod java_vm;
 
-pub use binding::{CLibrary, bind};
+pub use binding::{Binding, CLibrary, bind};
 pub use env::{Env, fatal};
 pub use java_vm::{attach_daemon, detach, is_supported_version};

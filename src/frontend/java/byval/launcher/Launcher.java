@@ -33,7 +33,13 @@ public final class Launcher {
             String word = words.next();
             Option option = Option.lookup(word);
             if (option != null && option.hasSeparateArg() && List.of(option.names).contains(word) && words.hasNext()) {
-                forJavac.addAll(List.of(word, option == Option.CLASS_PATH ? expanded(words.next()) : words.next()));
+                String value = words.next();
+                // javac would make a folder named `-cp` of `-d -cp`.
+                if (value.startsWith("-")) {
+                    System.err.println("error: " + word + " needs a value, but is followed by " + value);
+                    return SourceProgram.WRONG_USAGE;
+                }
+                forJavac.addAll(List.of(word, option == Option.CLASS_PATH ? expanded(value) : value));
             } else if (word.startsWith(JOINED_CLASS_PATH)) {
                 forJavac.add(JOINED_CLASS_PATH + expanded(word.substring(JOINED_CLASS_PATH.length())));
             } else if (!word.isEmpty() && Files.isDirectory(Path.of(word))) {

@@ -27,9 +27,9 @@ final class MainClass {
     }
 
     /** {@return the class's binary name, once the file is compiled} */
-    Optional<String> find(String fileName) {
+    Optional<String> find(String fileStem) {
         return candidates.stream()
-                .filter(tree -> tree == candidates.getFirst() || fileName.equals(tree.sym.name + ".java"))
+                .filter(tree -> tree == candidates.getFirst() || tree.sym.name.contentEquals(fileStem))
                 .filter(tree -> hasMain(tree.sym))
                 .map(tree -> tree.sym.flatname.toString())
                 .findFirst();

@@ -39,7 +39,7 @@ import javax.tools.StandardLocation;
  */
 final class SourceProgram {
     private static final int REJECTED = 1;
-    private static final int WRONG_USAGE = 2;
+    static final int WRONG_USAGE = 2;
     private static final List<String> OPTIONS = List.of(
             "-proc:none", "-Xprefer:source", "-Xdiags:verbose", "-Xlint:deprecation,unchecked,-options",
             "-XDsourceLauncher");
@@ -92,7 +92,7 @@ final class SourceProgram {
         if (!task.call()) {
             return REJECTED;
         }
-        Optional<String> main = mainClass.find(source.getFileName().toString());
+        Optional<String> main = mainClass.find(stem());
         if (main.isEmpty() && needsMain) {
             System.err.println(source + ": error: no class to run; declare `void main()` or "
                     + "`public static void main(String[] args)` in the first class of the file");
@@ -123,10 +123,13 @@ final class SourceProgram {
         };
     }
 
+    private String stem() {
+        return source.getFileName().toString().replaceFirst("(?i)\\.java$", "");
+    }
+
     /** {@return the file's name as an identifier: {@code my_script} for {@code my-script}} */
     private String className() {
-        String stem = source.getFileName().toString().replaceFirst("\\.java$", "");
-        String name = stem.replaceAll("\\P{javaJavaIdentifierPart}", "_");
+        String name = stem().replaceAll("\\P{javaJavaIdentifierPart}", "_");
         return SourceVersion.isName(name) ? name : "Main_" + name;
     }
 
