@@ -42,8 +42,10 @@ impl Response {
             }
         }
         // Another thread is ending the process, and this one must not catch the error and go on meanwhile.
-        while self.crashes || self.exits {
-            thread.blocking(std::thread::park);
+        if self.crashes || self.exits {
+            loop {
+                thread.blocking(std::thread::park);
+            }
         }
     }
 }

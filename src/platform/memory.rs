@@ -131,12 +131,12 @@ impl Mapping {
     /// Gives whole pages back to the system. If that succeeds, they read as zeros again.
     pub fn discard(&mut self, offset: usize, bytes: usize) -> io::Result<()> {
         static IS_HEEDED: LazyLock<bool> =
-            LazyLock::new(|| Mapping::reserve(PAGE_SIZE).is_ok_and(Mapping::is_zeroed_by_advice));
+            LazyLock::new(|| Mapping::reserve(PAGE_SIZE).is_ok_and(|mut page| page.is_zeroed_by_advice()));
 
         if *IS_HEEDED { self.advise_unneeded(offset, bytes) } else { Err(io::ErrorKind::Unsupported.into()) }
     }
 
-    fn is_zeroed_by_advice(mut self) -> bool {
+    fn is_zeroed_by_advice(&mut self) -> bool {
         // SAFETY: no mapping is empty.
         unsafe { self.start.write_volatile(1) };
         // SAFETY: as above.
