@@ -1,7 +1,8 @@
 //! Compiles many programs at once, and runs them all in one VM for each mode.
 
-use std::fs;
 use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+use std::{fs, thread};
 
 use tempfile::TempDir;
 
@@ -11,6 +12,9 @@ use crate::support::{byval, run};
 /// The options of `byval run` for each way to run a program. HotSpot's interpreter says what is right.
 pub const MODES: [&str; 6] =
     ["-Xint", "--jit=wait --jit=check --jit=threshold=40", "-Xcomp", "--stress=gc", "--stress=deopt", "--stress=jit"];
+
+/// Programs ask for arrays that must not fit, however much memory the machine has.
+const HEAP_LIMIT: &str = "-Xmx1g";
 
 /// A program's hash, or what the VM said as it died.
 type Answer = Result<String, String>;
@@ -59,12 +63,30 @@ impl Batch {
         self.answers(byval, mode).into_iter().zip(&self.expected).map(judge).collect()
     }
 
+    /// The faults in each mode, with one VM running on each core.
+    pub fn faults_in_each(&self, modes: &[&str]) -> Vec<Vec<Option<String>>> {
+        let results = vec![OnceLock::new(); modes.len()];
+        let queue = Mutex::new(modes.iter().zip(&results));
+        let take_next = || queue.lock().unwrap().next();
+        thread::scope(|scope| {
+            for _ in 0..thread::available_parallelism().unwrap().get() {
+                scope.spawn(|| {
+                    while let Some((mode, result)) = take_next() {
+                        result.set(self.faults(mode)).unwrap();
+                    }
+                });
+            }
+        });
+        results.into_iter().map(|result| result.into_inner().unwrap()).collect()
+    }
+
     /// After a program that kills the VM, another VM goes on with the next.
     fn answers(&self, vm: impl Fn() -> Command, options: &str) -> Vec<Answer> {
         let mut answers = Vec::new();
         while answers.len() < self.names.len() {
             let (mut command, rest) = (vm(), &self.names[answers.len()..]);
-            command.args(options.split(' ')).arg("-cp").arg(self.classes.path()).arg("generated.Support").args(rest);
+            command.args(options.split(' ')).arg(HEAP_LIMIT);
+            command.arg("-cp").arg(self.classes.path()).arg("generated.Support").args(rest);
             let outcome = run(&mut command);
             let hashes = outcome.stdout.lines().zip(rest).map_while(|(line, name)| line.strip_prefix(name));
             answers.extend(hashes.map(|hash| Ok(hash.to_owned())));

@@ -3,11 +3,13 @@
 use crate::dice::Dice;
 use crate::grammar::templates;
 use crate::source::reducible;
-use crate::types::{DOUBLE, FLOAT, INT, NODE, STRING, Type, Variable};
+use crate::types::{DOUBLE, FLOAT, INT, NODE, OBJECT, STRING, Type, Variable};
 
 /// How often a loop is taken to repeat, and how many statements one call of a method may then run.
 const TRIPS: usize = 10;
 const MAX_COST: usize = 1500;
+/// What all the uses in a group count for, since they are small and seldom nest.
+const GROUP_STATEMENTS: usize = 2;
 
 #[derive(Clone)]
 pub struct Method {
@@ -29,6 +31,17 @@ pub struct Scope {
     pub repeats: usize,
     /// How many more levels of expressions may follow.
     pub depth: usize,
+    /// The innermost group around it.
+    pub group: Option<Group>,
+}
+
+/// A few local objects that refer to each other. The statements among them seldom let one escape.
+#[derive(Clone, Copy)]
+pub struct Group {
+    /// The number in the names of its variables.
+    number: usize,
+    /// The type of its array's elements.
+    subject: Type,
 }
 
 /// What holds throughout one statement or expression of the grammar.
@@ -39,8 +52,14 @@ struct Expansion {
     number: usize,
 }
 
+#[derive(Default)]
 pub struct Generator {
     pub dice: Dice,
+    /// The name of the program's class.
+    pub class: String,
+    /// Declarations that the code so far needs in that class, and in `Node`.
+    pub members: String,
+    pub node_members: String,
     /// The types of each value class's fields, which are named `f0`, `f1` and so on.
     pub values: Vec<Vec<Type>>,
     /// The types that this program is mostly about.
@@ -59,16 +78,23 @@ pub struct Generator {
 impl Generator {
     /// A line of a section of the grammar.
     pub fn section(&mut self, name: &str, subject: Type) -> String {
-        self.expansions += 1;
+        let number = self.next_number();
         let value = Type::Value(self.dice.below(self.values.len()));
         let template = self.dice.pick(&templates(name, subject));
-        self.expand(template, Expansion { subject, value, number: self.expansions })
+        self.expand(template, Expansion { subject, value, number })
+    }
+
+    /// For names that no other code has.
+    pub fn next_number(&mut self) -> usize {
+        self.expansions += 1;
+        self.expansions
     }
 
     fn expand(&mut self, template: &str, expansion: Expansion) -> String {
         let Expansion { subject, value, number } = expansion;
         let filled = template.replace("%T", &subject.to_string()).replace("%V", &value.to_string());
-        let filled = filled.replace('#', &number.to_string());
+        let group = self.scope.group.map_or(0, |group| group.number);
+        let filled = filled.replace('#', &number.to_string()).replace("%G", &group.to_string());
         let mut parts = filled.split('$');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
@@ -116,9 +142,39 @@ impl Generator {
                 (_, Some(result)) => format!("return {};", self.expression(result, false)),
                 _ => "mix(1);".to_owned(),
             },
+            "capitalized" => {
+                let name = subject.to_string();
+                name[..1].to_uppercase() + &name[1..]
+            }
+            "handled" => self.handle_call(subject),
+            "reflected" => self.reflective_call(subject),
+            "accessed" => self.handle_access(subject),
+            "introspected" => self.field_access(subject),
+            "tested" => {
+                let of = self.dice.pick(&self.palette);
+                self.section("test", of)
+            }
+            "suspect" => match self.scope.group {
+                Some(group) => self.section("member", group.subject),
+                None => self.expression(OBJECT, false),
+            },
+            "grouped" => self.group(expansion),
             "block" | "body" | "closed" => self.block(hole, template, expansion),
             _ => panic!("the grammar has no `${hole}` for {subject}"),
         }
+    }
+
+    /// The code that follows the declarations of a group's variables.
+    fn group(&mut self, Expansion { subject, number, .. }: Expansion) -> String {
+        let outer = self.scope.clone();
+        for (letter, of, is_array) in [("n", NODE, false), ("a", subject, true), ("u", OBJECT, false)] {
+            self.scope.variables.push(Variable::new(format!("{letter}{number}"), of, is_array));
+        }
+        self.statements_left = self.statements_left.saturating_sub(GROUP_STATEMENTS);
+        self.scope.group = Some(Group { number, subject });
+        let text = self.section("life", subject);
+        self.scope = outer;
+        text
     }
 
     /// A loop's `body` may jump to it, and nothing may jump out of a `closed` block.
@@ -131,7 +187,7 @@ impl Generator {
         }
         if kind == "body" {
             self.scope.repeats *= TRIPS;
-            if template.contains(" i#") || template.contains("$span") {
+            if template.contains(" i#") || template.contains("$span") || template.contains("$repeat") {
                 self.scope.loops.push(number);
                 let counter = Variable::new(format!("i{number}"), INT, false);
                 self.scope.variables.push(Variable { is_assignable: false, ..counter });
@@ -151,15 +207,30 @@ impl Generator {
 
     pub fn statements(&mut self, count: usize) -> String {
         let mut statements = Vec::new();
-        while statements.len() < count && self.statements_left > 0 && self.scope.repeats * TRIPS < MAX_COST {
-            self.statements_left -= 1;
-            self.cost += self.scope.repeats * 3;
-            self.scope.depth = 1 + self.dice.below(2);
-            let subject = self.dice.pick(&self.palette);
-            let section = if self.scope.loops.is_empty() && !self.dice.one_in(4) { self.style } else { "statement" };
-            statements.push(reducible(&self.section(section, subject), ""));
+        while statements.len() < count && self.scope.repeats * TRIPS < MAX_COST {
+            let Some(statement) = self.statement() else { break };
+            statements.push(reducible(&statement, ""));
         }
         statements.join(" ")
+    }
+
+    fn statement(&mut self) -> Option<String> {
+        let is_spent = self.statements_left == 0;
+        let (section, subject) = match self.scope.group {
+            Some(group) if is_spent || !self.dice.one_in(8) => {
+                self.scope.depth = self.dice.below(2);
+                ("use", group.subject)
+            }
+            _ if is_spent => return None,
+            _ => {
+                self.statements_left -= 1;
+                self.scope.depth = 1 + self.dice.below(2);
+                let is_in_style = self.scope.loops.is_empty() && self.scope.group.is_none() && !self.dice.one_in(4);
+                (if is_in_style { self.style } else { "statement" }, self.dice.pick(&self.palette))
+            }
+        };
+        self.cost += self.scope.repeats * 3;
+        Some(self.section(section, subject))
     }
 
     pub fn expression(&mut self, of: Type, is_array: bool) -> String {
@@ -183,8 +254,13 @@ impl Generator {
             0..=3 => self.field_of_variable(of).or_else(|| Some(self.variable(fits)?.name)),
             _ => self.variable(fits).map(|variable| variable.name).or_else(|| self.field_of_variable(of)),
         };
+        found.unwrap_or_else(|| self.input(of, is_array))
+    }
+
+    /// Depends on nothing but the round.
+    pub fn input(&mut self, of: Type, is_array: bool) -> String {
         let key = self.dice.below(50);
-        found.unwrap_or_else(|| if is_array { format!("make{of}(19, {key})") } else { format!("{of}At({key})") })
+        if is_array { format!("make{of}(19, {key})") } else { format!("{of}At({key})") }
     }
 
     /// The innermost are the likeliest.
@@ -218,10 +294,14 @@ impl Generator {
     }
 
     fn any_call(&mut self, fits: impl Fn(&Method) -> bool) -> Option<String> {
+        self.affordable_method(fits).map(|method| self.call(&method))
+    }
+
+    pub fn affordable_method(&mut self, fits: impl Fn(&Method) -> bool) -> Option<Method> {
         let is_affordable = |method: &Method| self.cost + method.cost * self.scope.repeats < MAX_COST;
         let methods: Vec<Method> =
             self.methods.iter().filter(|method| fits(method) && is_affordable(method)).cloned().collect();
-        self.dice.pick_any(&methods).map(|method| self.call(&method))
+        self.dice.pick_any(&methods)
     }
 
     pub fn call(&mut self, method: &Method) -> String {

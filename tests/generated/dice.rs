@@ -1,5 +1,6 @@
 //! Seeded choices. The sequence is part of what a seed means, so it does not come from a library that may change it.
 
+#[derive(Default)]
 pub struct Dice(pub u64);
 
 impl Dice {

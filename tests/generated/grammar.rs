@@ -14,7 +14,7 @@ static SECTIONS: LazyLock<HashMap<(&str, &str), Vec<&str>>> = LazyLock::new(|| {
             heading = inside.split_once(": ").unwrap_or((inside, ""));
             continue;
         }
-        let (weight, template) = line.split_once(' ').expect("a template follows its weight");
+        let (weight, template) = line.split_once(' ').unwrap_or((line, ""));
         for family in heading.1.split(' ') {
             let copies = std::iter::repeat_n(template, weight.parse().expect("a weight is a number"));
             sections.entry((heading.0, family)).or_default().extend(copies);

@@ -7,6 +7,7 @@ mod batch;
 mod code;
 mod dice;
 mod grammar;
+mod indirect;
 mod program;
 mod reduce;
 mod source;
@@ -32,8 +33,10 @@ fn folder() -> PathBuf {
 fn failures(programs: &[Source]) -> Vec<(Source, String, String)> {
     let batch = Batch::compile(programs).unwrap_or_else(|error| panic!("{error}"));
     let mut failures: Vec<(Source, String, String)> = Vec::new();
-    for mode in env::var("BYVAL_MODES").unwrap_or(MODES.join(",")).split(',') {
-        for (program, fault) in programs.iter().zip(batch.faults(mode)) {
+    let modes = env::var("BYVAL_MODES").unwrap_or(MODES.join(","));
+    let modes: Vec<&str> = modes.split(',').collect();
+    for (&mode, faults) in modes.iter().zip(batch.faults_in_each(&modes)) {
+        for (program, fault) in programs.iter().zip(faults) {
             let is_new = failures.iter().all(|known| known.0.name != program.name);
             failures.extend(fault.filter(|_| is_new).map(|fault| (program.clone(), mode.to_owned(), fault)));
         }

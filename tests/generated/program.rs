@@ -3,32 +3,30 @@
 use crate::code::{Generator, Method, Scope};
 use crate::dice::Dice;
 use crate::source::{Source, on_demand, reducible};
-use crate::types::{BOOLEAN, BYTE, CHAR, DOUBLE, INT, LONG, NODE, NUMBERS, SHAPE, SHORT, STRING, Type, Variable};
+use crate::types::{
+    BOOLEAN, BYTE, CHAR, DOUBLE, INT, LONG, NODE, NUMBERS, OBJECT, SHAPE, SHORT, STRING, Type, Variable,
+};
 
 /// Shared among the methods. Compiling takes most of a run's time, so many small programs beat a few large ones.
 const STATEMENTS: usize = 12;
+
+const IMPORTS: &str = "import generated.Support.*; import java.lang.invoke.*; import java.lang.reflect.*; \
+    import static generated.Support.*; import static generated.Tables.*; \
+    import static java.lang.invoke.MethodHandles.*; import static java.lang.invoke.MethodType.methodType;";
+
+/// The sections of the grammar that a program can be mostly made of. They take turns, so a few seeds have them all.
+const STYLES: [&str; 8] = ["statement", "sweep", "group", "escape", "indirect", "group", "statement", "sweep"];
 
 /// Values that fit in one lane of a vector.
 const SMALL_VALUES: [&[Type]; 6] =
     [&[BYTE, BYTE], &[SHORT, CHAR], &[BYTE, SHORT], &[BYTE, CHAR, BOOLEAN], &[BOOLEAN, BYTE], &[SHORT, SHORT]];
 
 pub fn generate(seed: u64) -> Source {
-    let (values, palette, style, methods, scope, statements_left, cost, expansions) = Default::default();
-    let mut generator = Generator {
-        dice: Dice(seed.wrapping_mul(0x2545_f491_4f6c_dd1d)),
-        values,
-        palette,
-        style,
-        methods,
-        scope,
-        statements_left,
-        cost,
-        expansions,
-    };
     let name = format!("Seed{seed}");
-    let members = generator.members();
-    let imports = "import generated.Support.*; import static generated.Support.*; import static generated.Tables.*;";
-    Source { text: format!("{imports} public class {name} implements Runnable {{ \n{members} }}"), name }
+    let dice = Dice(seed.wrapping_mul(0x2545_f491_4f6c_dd1d));
+    let style = STYLES[seed as usize % STYLES.len()];
+    let body = Generator { dice, style, class: name.clone(), ..Generator::default() }.class_body();
+    Source { text: format!("{IMPORTS} public class {name} implements Runnable {{ \n{body} }}"), name }
 }
 
 fn list(count: usize, separator: &str, item: impl FnMut(usize) -> String) -> String {
@@ -36,12 +34,14 @@ fn list(count: usize, separator: &str, item: impl FnMut(usize) -> String) -> Str
 }
 
 impl Generator {
-    fn members(&mut self) -> String {
-        self.style = self.dice.pick(&["statement", "statement", "sweep", "sweep", "escape"]);
-        self.palette = vec![INT, self.dice.pick(&NUMBERS), self.dice.pick(&[BOOLEAN, NODE, SHAPE, LONG, DOUBLE])];
+    fn class_body(&mut self) -> String {
+        self.palette =
+            vec![INT, self.dice.pick(&NUMBERS), self.dice.pick(&[BOOLEAN, NODE, SHAPE, OBJECT, LONG, DOUBLE])];
         let mut text = list(1 + self.dice.below(3), "", |_| self.value_class());
         let types: Vec<Type> = Type::all_named().chain((0..self.values.len()).map(Type::Value)).collect();
-        text += &self.node_classes(&types);
+        for of in &types {
+            text += &on_demand(&format!("{of}Static"), &format!("static {of} {of}Static = {of}At(1);"));
+        }
         for &of in types.iter().filter(|&&of| of == NODE || matches!(of, Type::Value(_))) {
             text.extend(array_helpers(of).map(|(name, helper)| on_demand(&name, &helper)));
         }
@@ -51,9 +51,11 @@ impl Generator {
         text += &(statics + &list(count, "", |number| self.method(number, STATEMENTS / count)));
         let calls = self.methods.clone().into_iter().map(|method| {
             let call = self.call(&method);
-            reducible(&format!("try {{ mix(bits({call})); }} catch (RuntimeException e) {{ caught(e); }}"), "")
+            reducible(&format!("try {{ mix(bits({call})); }} catch (Throwable e) {{ caught(e); }}"), "")
         });
         let calls: String = calls.collect();
+        text += &self.node_classes(&types);
+        text += &self.members;
         text + &format!(
             "static void renew() {{ {renewal} }} static void digest() {{ {digest} }} \
              public void run() {{ if (round % 8 == 0) renew(); {calls} if (round % 8 == 7) digest(); }}"
@@ -141,6 +143,7 @@ impl Generator {
             ".copy(",
             "Node copy() { try { return (Node) clone(); } catch (CloneNotSupportedException e) { return null; } }",
         );
+        text += &self.node_members;
         let leaf = "static class Leaf extends Node { Leaf(int id) { super(~id); } public int apply(int x) { return x - id; } }";
         let input = "static Node NodeAt(int k) { return round > 100 && k % 3 == 0 ? new Leaf(k) : new Node(k); }";
         text + "}\n" + &on_demand("Leaf", leaf) + &on_demand("NodeAt", input)
@@ -185,7 +188,8 @@ impl Generator {
         let declared = list(parameters.len(), ", ", |at| parameters[at].declaration());
         self.methods.push(Method { name: name.clone(), parameters, result, cost: self.cost });
         self.scope = outer;
-        on_demand(&name, &format!("static {result} {name}({declared}) {{ {body} {observed} return {returned}; }}"))
+        let head = format!("static {result} {name}({declared}) throws Throwable");
+        on_demand(&name, &format!("{head} {{ {body} {observed} return {returned}; }}"))
     }
 
     fn any_type(&mut self) -> Type {

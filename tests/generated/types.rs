@@ -23,12 +23,14 @@ pub const NODE: Type = Type::Named("Node");
 /// The interface of nodes and values.
 pub const SHAPE: Type = Type::Named("Shape");
 pub const STRING: Type = Type::Named("String");
+/// Anything, arrays and boxes included.
+pub const OBJECT: Type = Type::Named("Object");
 
 pub const NUMBERS: [Type; 7] = [BYTE, SHORT, CHAR, INT, LONG, FLOAT, DOUBLE];
 
 impl Type {
     pub fn all_named() -> impl Iterator<Item = Type> {
-        NUMBERS.into_iter().chain([BOOLEAN, NODE, SHAPE, STRING])
+        NUMBERS.into_iter().chain([BOOLEAN, NODE, SHAPE, STRING, OBJECT])
     }
 
     /// What the grammar calls it.
@@ -37,7 +39,7 @@ impl Type {
     }
 
     pub fn is_reference(self) -> bool {
-        [NODE, SHAPE, STRING].contains(&self)
+        [NODE, SHAPE, STRING, OBJECT].contains(&self)
     }
 }
 
@@ -64,7 +66,11 @@ impl Variable {
         Variable { name, of, is_array, is_assignable: true }
     }
 
+    pub fn type_name(&self) -> String {
+        format!("{}{}", self.of, if self.is_array { "[]" } else { "" })
+    }
+
     pub fn declaration(&self) -> String {
-        format!("{}{} {}", self.of, if self.is_array { "[]" } else { "" }, self.name)
+        format!("{} {}", self.type_name(), self.name)
     }
 }
