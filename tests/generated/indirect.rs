@@ -2,7 +2,7 @@
 //! because their parts must agree on a signature.
 
 use crate::code::{Generator, Scope};
-use crate::source::{on_demand, reducible};
+use crate::source::{Source, on_demand, reducible};
 use crate::types::{BOOLEAN, DOUBLE, FLOAT, INT, LONG, NODE, NUMBERS, SHAPE, Type, Variable};
 
 /// What making or finding a handle adds to the cost of a method.
@@ -59,6 +59,12 @@ struct Location {
     var_handle: String,
     getter: String,
     setter: String,
+}
+
+/// Whether a program makes a handle, or reflects on a member.
+pub fn is_used_in(program: &Source) -> bool {
+    let java = program.java();
+    ["lookup()", "arrayElement", ".getDeclared"].iter().any(|maker| java.contains(maker))
 }
 
 fn parameter(of: Type) -> Variable {

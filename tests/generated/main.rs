@@ -30,10 +30,10 @@ fn folder() -> PathBuf {
 }
 
 /// Each failing program, with the first mode that it fails in and what happens there.
-fn failures(programs: &[Source]) -> Vec<(Source, String, String)> {
+fn failures(programs: &[Source], usual_modes: &[&str]) -> Vec<(Source, String, String)> {
     let batch = Batch::compile(programs).unwrap_or_else(|error| panic!("{error}"));
     let mut failures: Vec<(Source, String, String)> = Vec::new();
-    let modes = env::var("BYVAL_MODES").unwrap_or(MODES.join(","));
+    let modes = env::var("BYVAL_MODES").unwrap_or(usual_modes.join(","));
     let modes: Vec<&str> = modes.split(',').collect();
     for (&mode, faults) in modes.iter().zip(batch.faults_in_each(&modes)) {
         for (program, fault) in programs.iter().zip(faults) {
@@ -44,8 +44,16 @@ fn failures(programs: &[Source]) -> Vec<(Source, String, String)> {
     failures
 }
 
+/// Handles make the library's class spinning hot. Compiling it under each stress mode would double the usual run.
+fn usual_failures(programs: Vec<Source>) -> Vec<(Source, String, String)> {
+    let (indirect, direct): (Vec<Source>, Vec<Source>) = programs.into_iter().partition(indirect::is_used_in);
+    let unstressed: Vec<&str> = MODES.into_iter().filter(|mode| !mode.starts_with("--stress")).collect();
+    [failures(&direct, &MODES), failures(&indirect, &unstressed)].concat()
+}
+
 #[test]
 fn seeded_programs_agree_with_hotspot() {
+    let is_usual = env::var("BYVAL_SEEDS").is_err();
     let range = env::var("BYVAL_SEEDS").unwrap_or(USUAL_SEEDS.to_owned());
     let number = |text: &str| text.parse::<u64>().expect("BYVAL_SEEDS is A or A..B");
     let seeds: Vec<u64> =
@@ -54,7 +62,9 @@ fn seeded_programs_agree_with_hotspot() {
     fs::create_dir_all(&kept).unwrap();
     let mut count = 0;
     for batch in seeds.chunks(BATCH_SIZE) {
-        for (mut program, mode, fault) in failures(&Vec::from_iter(batch.iter().copied().map(program::generate))) {
+        let programs: Vec<Source> = batch.iter().copied().map(program::generate).collect();
+        let failed = if is_usual { usual_failures(programs) } else { failures(&programs, &MODES) };
+        for (mut program, mode, fault) in failed {
             println!("{} with {mode}: {fault}", program.name);
             if seeds.len() == 1 {
                 program = reduce::reduce(program, |variants| reduce::fail_in(&mode, variants));
@@ -70,8 +80,9 @@ fn seeded_programs_agree_with_hotspot() {
 fn reduced_programs_agree_with_hotspot() {
     let cases = support::Program::all_in("tests/generated/reduced").into_iter();
     let programs: Vec<Source> = cases.map(|case| Source { name: case.name, text: case.source }).collect();
-    let failures =
-        failures(&programs).into_iter().map(|(case, mode, fault)| format!("{} with {mode}: {fault}", case.name));
+    let failures = failures(&programs, &MODES)
+        .into_iter()
+        .map(|(case, mode, fault)| format!("{} with {mode}: {fault}", case.name));
     assert_eq!(failures.collect::<Vec<_>>(), [""; 0]);
 }
 
