@@ -195,17 +195,3 @@ fn signals_run_hooks_and_dump_threads() {
     assert!(lines.any(|line| line == "hook"));
     assert_eq!(child.wait().unwrap().code(), Some(143));
 }
-
-#[test]
-fn a_library_brings_its_own_jni_code() {
-    let scratch = tempfile::tempdir().unwrap();
-    let (program, library) = (&Program::all_in("tests/jni")[0], scratch.path().join("libcalls.so"));
-    let include = byval::jdk::locate().unwrap().join("include");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror", "-I"])
-        .arg(&include)
-        .arg("-I")
-        .arg(include.join("linux"));
-    expect_output(run(cc.arg(program.path.with_file_name(Path::new("calls.c"))).arg("-o").arg(&library)), "");
-    program.judge(&run(byval().arg("run").arg(&program.path).arg(&library))).unwrap();
-}

@@ -29,19 +29,21 @@ fn with_switches(program: &Program, switches: &[&str]) -> Result<(), Failed> {
     Ok(program.judge(&outcome).map_err(|fault| format!("with {switches:?}: {fault}"))?)
 }
 
-fn on_hotspot(program: &Program) -> Result<(), Failed> {
-    let outcome = run(Command::new(byval::jdk::locate()?.join("bin/java")).args(program.options()).arg(&program.path));
+fn on_hotspot(program: &Program, switches: &[&str]) -> Result<(), Failed> {
+    let mut java = Command::new(byval::jdk::locate()?.join("bin/java"));
+    let outcome = run(java.args(switches).args(program.options()).arg(&program.path));
     Ok(program.judge(&outcome).map_err(|fault| format!("on HotSpot: {fault}"))?)
 }
 
 fn on_both(program: &Program) -> Result<(), Failed> {
     on_byval(program)?;
-    on_hotspot(program)
+    on_hotspot(program, &[])
 }
 
-/// Waiting for the compiler makes sure that compiled code runs, however busy the machine is.
+/// Waiting for the compiler makes sure that compiled code runs, however busy the machine is. HotSpot interprets, since
+/// its own optimizer strays from the specification in some of these cases.
 fn compiled_on_both(program: &Program) -> Result<(), Failed> {
     with_switches(program, &["--jit=wait"])?;
     with_switches(program, &["--jit=wait", "--jit=threshold=200"])?;
-    on_hotspot(program)
+    on_hotspot(program, &["-Xint"])
 }

@@ -131,6 +131,11 @@ impl<'a> ClassFile<'a> {
         renamed
     }
 
+    /// Whether it depends on the preview features of its release.
+    pub fn uses_preview(&self) -> bool {
+        self.minor == PREVIEW_MINOR && self.major == *MAJOR_VERSIONS.end()
+    }
+
     /// Finds the parts of a class file and checks that they fit together.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let mut reader = Reader::new(bytes);

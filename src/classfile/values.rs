@@ -162,3 +162,12 @@ impl ClassFile<'_> {
         self.methods.iter_mut().for_each(|method| method.flat = FlatMarks::default());
     }
 }
+
+impl super::MethodInfo<'_> {
+    /// Whether it runs on boxes whatever its marks say, as on other JVMs. Deserialization fills a box while methods that
+    /// have been given it are running, and a flat copy would not see that.
+    pub fn keeps_boxes(&self) -> bool {
+        let parameters = self.descriptor.split_once(')').map_or("", |(parameters, _)| parameters);
+        self.name != super::CONSTRUCTOR && parameters.contains("Ljava/io/ObjectInputStream;")
+    }
+}

@@ -77,7 +77,7 @@ const PROPERTY_OPTIONS: [(&str, &str, bool); 11] = [
 ];
 
 const IGNORED_PREFIXES: &str = "-Xshare: -Xlog -Xmn -Xverify -noverify -verbose -Xbatch -Xnoclassgc -Xcheck: \
-                                -Xdiag -Xdebug -splash: --finalization= --illegal-access=";
+                                -Xdiag -Xdebug -splash: --illegal-access=";
 const AGENT_PREFIXES: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
 const IGNORE_UNKNOWN: &str = "IgnoreUnrecognizedVMOptions";
 
@@ -251,12 +251,14 @@ impl Parser {
                 ("-Xcomp", "") => launch.vm.execution = Execution::Compiled,
                 ("-Xmixed", "") => launch.vm.execution = Execution::Mixed,
                 ("-Xrs", "") => launch.flags.leaves_signals_alone = true,
+                ("--finalization=enabled", "") => launch.vm.skips_finalizers = false,
+                ("--finalization=disabled", "") => launch.vm.skips_finalizers = true,
                 ("--boxed", "") => launch.vm.boxed = true,
                 ("--show-module-resolution", "") => {
                     launch.properties.insert("jdk.module.showModuleResolution".to_owned(), "true".to_owned());
                 }
                 ("--enable-preview", "") => {
-                    launch.enable_preview = true;
+                    launch.vm.allows_preview = true;
                     javac_options.push(flag.to_owned());
                 }
                 _ => return Err(Error::Unknown(flag.to_owned())),

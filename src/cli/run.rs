@@ -35,7 +35,7 @@ pub fn run(mut request: Request) -> Result<(), Error> {
     frontend::keep_cached(class_path.split(':').map(Path::new));
     if let Some(source) = source {
         let mut options: Vec<OsString> = javac_options.into_iter().map(OsString::from).collect();
-        if launch.enable_preview && !options.contains(&"--release".into()) {
+        if launch.vm.allows_preview && !options.contains(&"--release".into()) {
             options.push(format!("--release={}", jdk::RELEASE).into());
         }
         let libraries = given.as_ref().map(AsRef::as_ref);

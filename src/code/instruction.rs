@@ -110,6 +110,8 @@ pub enum Instr {
     InstanceOf { dst: Reg, src: Reg, class: PoolIndex },
     MonitorEnter { src: Reg },
     MonitorExit { src: Reg },
+    /// Tells the runtime about an object, if it is one whose class watches for the event.
+    Notice { src: Reg, event: Event },
 
     DefaultValue { dst: Reg, value: &'static ValueLayout },
     Box { dst: Reg, src: Reg, value: &'static ValueLayout },
@@ -123,6 +125,26 @@ pub enum Instr {
 }
 
 const _: () = assert!(size_of::<Instr>() == 16);
+
+/// What the class library does with an object that the VM may have to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// `Object`'s constructor has run, which makes it finalizable.
+    Constructed,
+    /// Deserialization has made it, and is about to read its fields.
+    FieldsAwaited,
+    /// Deserialization has set its fields, or has given up.
+    FieldsRead,
+    /// The stream has referred back to it.
+    ReadAgain,
+}
+
+impl Event {
+    /// Its place in a set of events.
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
 
 /// A field instruction's reference, and the form of its operand or result.
 #[derive(Clone, Copy, Debug)]

@@ -93,6 +93,7 @@ impl RegisterCode {
             Instr::Box { value, .. } => format!("box {} {a}", value.name),
             Instr::Unbox { value, on_null: OnNull::Throw, .. } => format!("unbox {} {a}", value.name),
             Instr::Unbox { value, on_null: OnNull::Default, .. } => format!("unbox {} {a} or default", value.name),
+            Instr::Notice { event, .. } => format!("notice {event:?} of {a}"),
             Instr::FillBox { value, .. } => format!("fill {} {a} with {b}", value.name),
             Instr::Call { site, .. } => {
                 let site = &self.calls[usize::from(site)];

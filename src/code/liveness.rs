@@ -74,6 +74,7 @@ impl RegisterCode {
             | Instr::Switch { src, .. }
             | Instr::Throw { src }
             | Instr::CheckCast { src, .. }
+            | Instr::Notice { src, .. }
             | Instr::MonitorEnter { src }
             | Instr::MonitorExit { src } => (NONE, [one(src), NONE, NONE]),
             Instr::Return { src, count } => (NONE, [run(src, count.into()), NONE, NONE]),

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::collect::{Goal, Heap, Span};
 use super::mutator::{Finally, Mutator};
-use super::object::Ref;
-use super::shape::Shape;
+use super::object::{REFERENCE_SIZE, Ref};
+use super::shape::{Extension, Kind, Shape};
 use super::space::{Claim, Line, MAX_SMALL_SIZE, footprint};
 use super::{cards, lock_heap, pin_forever};
 use crate::platform::stack;
@@ -61,6 +61,17 @@ impl Mutator {
         assert!(!shape.is_array());
         let request = Request { mutator: self, size: shape.instance_size(), is_immortal: true };
         self.allocate_slowly(request, shape, None).inspect(|&object| pin_forever(object))
+    }
+
+    /// An immortal instance of an extensible shape.
+    pub fn allocate_extended(&self, shape: &'static Shape, extension: Extension) -> Option<Ref> {
+        assert!(shape.kind == Kind::Extensible && extension.references <= extension.bytes / REFERENCE_SIZE as u32);
+        let words = extension.bytes.div_ceil(shape.stride);
+        let request = Request { mutator: self, size: shape.array_size(words), is_immortal: true };
+        let object = self.allocate_slowly(request, shape, Some(words))?;
+        object.set(Extension::REFERENCES_OFFSET, extension.references);
+        pin_forever(object);
+        Some(object)
     }
 
     #[inline(always)]

@@ -38,6 +38,7 @@ mod sizing;
 mod space;
 mod stress;
 mod trace;
+mod walk;
 
 use std::io;
 use std::ops::RangeInclusive;
@@ -55,7 +56,7 @@ pub use self::object::{
     CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,
     store_ref,
 };
-pub use self::shape::{Shape, Strength};
+pub use self::shape::{Extension, Shape, Strength};
 pub use self::sizing::Sizing;
 use self::space::Space;
 use crate::platform::memory;

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{fmt, slice};
 
 use super::cards;
-use super::shape::{Kind, Shape};
+use super::shape::{Extension, Kind, Shape};
 
 /// Where the address of the object's [`Shape`] is, as a `u32`.
 pub const CLASS_WORD_OFFSET: usize = 0;
@@ -135,6 +135,12 @@ impl Ref {
     #[inline(always)]
     pub(super) fn end(self) -> usize {
         self.address() + self.size()
+    }
+
+    /// The offsets of the references in an instance's extension.
+    pub(super) fn extension_references(self) -> impl Iterator<Item = usize> {
+        let count = self.get::<u32>(Extension::REFERENCES_OFFSET) as usize;
+        (self.shape().instance_size()..).step_by(REFERENCE_SIZE).take(count)
     }
 
     /// Where the element at `index` starts, or for the array's length, where the last one ends.

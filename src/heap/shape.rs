@@ -9,7 +9,10 @@ pub enum Strength {
     Soft,
     /// Cleared once nothing stronger reaches the referent.
     Weak,
-    /// The same as `Weak`, since no finalizer can revive an object.
+    /// Never cleared. Once nothing stronger reaches the referent, the reference is reported, and points its field at
+    /// `next_offset` to itself. While that field is set, the referent is held like any other object.
+    Final { next_offset: u32 },
+    /// Cleared once not even a finalizer can reach the referent.
     Phantom,
 }
 
@@ -20,9 +23,25 @@ pub(super) enum Kind {
     /// An array without references.
     LeafArray,
     Instance,
-    SoftReference,
-    WeakReference,
+    /// An instance with an [`Extension`].
+    Extensible,
+    Reference,
     Array,
+}
+
+/// Room behind the fields of one instance. Its size in words stands where an array has its length, and the count of its
+/// references after that.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    pub bytes: u32,
+    /// How many references it starts with.
+    pub references: u32,
+}
+
+impl Extension {
+    pub(super) const REFERENCES_OFFSET: usize = LENGTH_OFFSET + size_of::<u32>();
+    /// Where the ordinary fields of an extensible instance start.
+    pub const FIELDS_START: u32 = (Extension::REFERENCES_OFFSET + size_of::<u32>()) as u32;
 }
 
 /// The layout of an object. Its address, which must be below 2 GB, is the object's class word.
@@ -31,9 +50,11 @@ pub(super) enum Kind {
 pub struct Shape {
     /// The size of an instance, or the offset of an array's first element.
     pub(super) base: u32,
-    /// The size of an array's element; zero for an instance.
+    /// The size of an array's element, or of a word of an extension; otherwise zero.
     pub(super) stride: u32,
     pub(super) kind: Kind,
+    /// For a reference object, how it holds its referent, and where.
+    pub(super) strength: Strength,
     pub(super) referent_offset: u32,
     /// The offsets of the strong references, in an instance or in one element.
     pub(super) references: Box<[u32]>,
@@ -44,7 +65,14 @@ impl Shape {
     pub fn instance(size: u32, references: &[u32]) -> Shape {
         let base = size.max(HEADER_SIZE as u32).next_multiple_of(ALIGNMENT as u32);
         let kind = if references.is_empty() { Kind::Leaf } else { Kind::Instance };
-        Shape { base, stride: 0, kind, referent_offset: 0, references: checked(references, HEADER_SIZE as u32, base) }
+        let references = checked(references, HEADER_SIZE as u32, base);
+        Shape { base, stride: 0, kind, strength: Strength::Weak, referent_offset: 0, references }
+    }
+
+    /// Instances that each have an [`Extension`] of their own size.
+    pub fn extensible(size: u32, references: &[u32]) -> Shape {
+        assert!(references.iter().chain([&size]).all(|&offset| offset >= Extension::FIELDS_START));
+        Shape { stride: ALIGNMENT as u32, kind: Kind::Extensible, ..Shape::instance(size, references) }
     }
 
     /// Instances in which one of the `references`, the referent, does not keep its object alive.
@@ -52,8 +80,7 @@ impl Shape {
         assert!(references.contains(&referent_offset), "the referent is one of the references");
         let shape = Shape::instance(size, references);
         let references = shape.references.iter().copied().filter(|&offset| offset != referent_offset).collect();
-        let kind = if strength == Strength::Soft { Kind::SoftReference } else { Kind::WeakReference };
-        Shape { kind, referent_offset, references, ..shape }
+        Shape { kind: Kind::Reference, strength, referent_offset, references, ..shape }
     }
 
     /// Arrays whose elements start at `base` and lie `stride` bytes apart.
@@ -61,7 +88,8 @@ impl Shape {
         assert!(base as usize >= LENGTH_OFFSET + size_of::<u32>(), "elements follow the length");
         let kind = if references_in_element.is_empty() { Kind::LeafArray } else { Kind::Array };
         assert!(kind == Kind::LeafArray || (base | stride).is_multiple_of(REFERENCE_SIZE as u32));
-        Shape { base, stride, kind, referent_offset: 0, references: checked(references_in_element, 0, stride) }
+        let references = checked(references_in_element, 0, stride);
+        Shape { base, stride, kind, strength: Strength::Weak, referent_offset: 0, references }
     }
 
     /// The bytes that an instance takes.

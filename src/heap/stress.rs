@@ -106,7 +106,11 @@ impl Heap {
             Kind::Leaf | Kind::LeafArray => {}
             Kind::Instance => verify_slots(0),
             Kind::Array => (0..object.length()).for_each(|index| verify_slots(shape.element_offset(index))),
-            Kind::SoftReference | Kind::WeakReference => {
+            Kind::Extensible => {
+                verify_slots(0);
+                object.extension_references().for_each(verify_slot);
+            }
+            Kind::Reference => {
                 verify_slots(0);
                 verify_slot(shape.referent_offset as usize);
             }

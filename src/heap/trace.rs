@@ -1,18 +1,18 @@
 //! The one trace behind every kind of collection. The label of an object's line says what becomes of it: it is ignored,
 //! copied, or marked where it is.
 
+use std::mem;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::{mem, thread};
 
 use parking_lot::Mutex;
 
 use super::cards;
 use super::crew::{Crew, SLICE_SIZE, WORKERS, Work};
 use super::object::{Ref, compress, decompress, load_ref, slot};
-use super::shape::{Kind, Shape};
+use super::shape::{Kind, Shape, Strength};
 use super::space::{LINE_SIZE, Line, MAX_SMALL_SIZE, Marks, Space, footprint};
-use crate::platform::memory;
+use crate::platform::{memory, thread};
 
 /// Set in the class word of an object that has moved. Its mark word then says where to.
 const FORWARDED: u32 = 1;
@@ -22,6 +22,9 @@ const STINT: usize = 256;
 const SHORT_COPY: usize = 32;
 /// An object within this distance of the last one is taken to be in the cache.
 const NEAR: usize = 2 * LINE_SIZE;
+
+/// A trace does not recurse.
+const HELPER_STACK_BYTES: usize = 256 << 10;
 
 /// The bytes of the objects that a trace reached.
 #[derive(Clone, Copy, Default)]
@@ -325,8 +328,8 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         if shape.kind == Kind::Array {
             return self.scan_array(object, window);
         }
-        if matches!(shape.kind, Kind::SoftReference | Kind::WeakReference) {
-            self.discover(object);
+        if shape.kind != Kind::Instance {
+            self.scan_special(object);
         }
         for &offset in &shape.references {
             // SAFETY: the shape lists the slot.
@@ -354,12 +357,22 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         }
     }
 
+    /// Deals with what an instance holds besides the references that its shape lists.
     #[cold]
-    fn discover(&mut self, reference: Ref) {
-        if reference.shape().kind == Kind::SoftReference && !self.clears_soft_references {
-            self.visit_referent(reference);
-        } else {
-            self.references.push(reference);
+    fn scan_special(&mut self, object: Ref) {
+        match (object.shape().kind, object.shape().strength) {
+            (Kind::Extensible, _) => {
+                for offset in object.extension_references() {
+                    // SAFETY: the extension has this slot.
+                    unsafe { self.visit(object.address() + offset) };
+                }
+            }
+            (Kind::Reference, Strength::Soft) if !self.clears_soft_references => self.visit_referent(object),
+            (Kind::Reference, Strength::Final { next_offset }) if object.get_ref(next_offset as usize).is_some() => {
+                self.visit_referent(object);
+            }
+            (Kind::Reference, _) => self.references.push(object),
+            _ => {}
         }
     }
 
@@ -464,11 +477,7 @@ impl Tracer<'_, '_> {
             });
             finished.lock().push((tracer.finish(), tracer.references, tracer.kept_later));
         };
-        thread::scope(|scope| {
-            // Without a helper it only takes longer.
-            (1..*WORKERS).for_each(|_| drop(thread::Builder::new().name("byval-gc".into()).spawn_scoped(scope, work)));
-            work();
-        });
+        thread::run_with_helpers("byval-gc", *WORKERS - 1, HELPER_STACK_BYTES, &work);
         self.retire_buffer(true);
         for (Outcome { live, survivor_lines, .. }, references, kept_later) in finished.into_inner() {
             self.outcome.live.add(live);
@@ -483,17 +492,45 @@ impl Tracer<'_, '_> {
         if self.marks.is_start(object.address()) { Some(object) } else { forwarding(object.header().load(Relaxed)) }
     }
 
-    /// Clears the referents that nothing else has reached, and updates the others.
+    /// Deals with the referents that nothing else has reached, from the strongest kind of reference to the weakest.
     pub fn settle_references(&mut self) {
-        for reference in mem::take(&mut self.references) {
-            let offset = reference.shape().referent_offset as usize;
-            let Some(referent) = reference.get_ref(offset) else { continue };
-            if self.survivor(referent).is_some() {
+        self.clear_dead_referents(|strength| matches!(strength, Strength::Soft | Strength::Weak));
+        // All that are dead are found before any is revived, since one may lead to another.
+        for reference in self.take_with_dead_referents(|strength| matches!(strength, Strength::Final { .. })) {
+            if let Strength::Final { next_offset } = reference.shape().strength
+                && reference.get_ref(next_offset as usize).is_none()
+            {
+                reference.set(next_offset as usize, compress(Some(reference)));
+                self.outcome.cleared.push(reference);
                 self.visit_referent(reference);
-            } else {
+            }
+        }
+        self.drain();
+        self.clear_dead_referents(|_| true);
+    }
+
+    fn clear_dead_referents(&mut self, is_due: fn(Strength) -> bool) {
+        for reference in self.take_with_dead_referents(is_due) {
+            let offset = reference.shape().referent_offset as usize;
+            // A reference may have been found twice.
+            if reference.get_ref(offset).is_some() {
                 reference.set::<u32>(offset, 0);
                 self.outcome.cleared.push(reference);
             }
         }
+    }
+
+    /// Takes the references that are due off the list. Those whose referents live are updated, and the others returned.
+    fn take_with_dead_referents(&mut self, is_due: fn(Strength) -> bool) -> Vec<Ref> {
+        let mut due = Vec::from_iter(self.references.extract_if(.., |reference| is_due(reference.shape().strength)));
+        due.retain(|&reference| {
+            let Some(referent) = reference.get_ref(reference.shape().referent_offset as usize) else { return false };
+            let is_alive = self.survivor(referent).is_some();
+            if is_alive {
+                self.visit_referent(reference);
+            }
+            !is_alive
+        });
+        due
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::registers::Registers;
 use super::{control, data};
 use crate::code::{Instr, Pc, RegisterCode};
-use crate::layout::Kind;
+use crate::layout::{Form, Kind};
 use crate::runtime::{Body, Result, Slots, Thread};
 
 /// `operands` holds the slots that the instruction reads, in order, and then its results. Of a call, only the choice of
@@ -37,6 +37,7 @@ pub fn step_results(code: &RegisterCode, pc: Pc) -> Vec<Kind> {
         Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
             code.fields[usize::from(site)].form.kinds().collect()
         }
+        Instr::Unbox { value, .. } => Form::Flat(value).kinds().collect(),
         Instr::InstanceOf { .. } => vec![Kind::Int],
         Instr::Call { .. } => vec![Kind::Long],
         _ => code.operands(pc).writes.map(|_| Kind::Ref).collect(),

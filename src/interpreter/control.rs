@@ -219,6 +219,9 @@ pub(super) fn select(
     if let Some(class) = link.initializes {
         class.initialize(thread)?;
     }
+    if let Some(interface) = link.named_interface {
+        regs.object(thread, args)?.class().check_implements(interface).map_err(|why| why.throw(thread))?;
+    }
     match link.callee {
         Callee::Direct(method) => {
             if link.checks_receiver {

@@ -1,7 +1,7 @@
 //! The instructions that do not change the flow of control, unless they throw.
 
 use super::registers::Registers;
-use crate::code::{Instr, Pc, Reg};
+use crate::code::{Instr, OnNull, Pc, Reg};
 use crate::heap::Ref;
 use crate::layout::{ArrayLayout, Form, Scalar};
 use crate::runtime::{
@@ -103,11 +103,24 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
         },
         Instr::MonitorEnter { src } => monitor::enter(thread, regs.object(thread, src)?),
         Instr::MonitorExit { src } => monitor::exit(thread, regs.object(thread, src)?)?,
+        Instr::Notice { src, event } => {
+            if let Some(object) = regs.get(src) {
+                thread.notice(event, object)?;
+            }
+        }
 
         Instr::DefaultValue { dst, value } => regs.run(dst, value.width()).iter().for_each(|slot| slot.set(0)),
         Instr::Box { dst, src, value } => regs.set(dst, box_value(thread, value, regs.run(src, value.width()))?),
         Instr::Unbox { dst, src, on_null, value } => {
-            unbox_value(thread, observed(regs.get(src), profile()), value, on_null, regs.run(dst, value.width()))?;
+            let object = observed(regs.get(src), profile());
+            match object {
+                None if on_null == OnNull::Throw => return Err(thread.refuse_to_unbox_null(value, body, pc)),
+                Some(object) if object.class().can_be_incomplete() && !body.unboxes_receiver(pc) => {
+                    thread.check_complete(object)?;
+                }
+                _ => {}
+            }
+            unbox_value(thread, object, value, on_null, regs.run(dst, value.width()))?;
         }
         Instr::FillBox { object, src, value } => {
             fill_box(thread, regs.get(object), value, regs.run(src, value.width()))?

@@ -174,6 +174,10 @@ pub(super) fn run(thread: &'static Thread, floor: usize) -> Stop {
             }
             Opcode::CheckCast => or_stop!(observed(regs.get(b()), profile()).is_none_or(is_instance).then_some(())),
             Opcode::InstanceOf => regs.set(a(), observed(regs.get(b()), profile()).is_some_and(is_instance)),
+            Opcode::Notice => {
+                let watched = regs.get::<Option<Ref>>(b()).map_or(0, |object| object.class().watched_events());
+                or_stop!((watched & data() as u8 == 0).then_some(()));
+            }
 
             Opcode::CallStatic => call!(record(data())),
             Opcode::CallDirect => call!(or_stop!(regs.get::<Option<Ref>>(a()).map(move |_| record(data())))),

@@ -28,6 +28,8 @@ pub(super) enum Opcode {
     ArrayLength, LoadByte, LoadChar, LoadInt, LoadLong, LoadRef, StoreByte, StoreChar, StoreInt, StoreLong, StoreRef,
     /// `data` is the class word.
     CheckCast, InstanceOf,
+    /// Of the object `b`; `data` is the event's bit.
+    Notice,
     /// The arguments are at `a`. `data` is the callee's `Body`, or its slot, or the interface's `Method`; `b` is the site.
     CallStatic, CallDirect, CallVirtual, CallInterface,
     ReturnNothing, ReturnOne,
@@ -159,9 +161,10 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
         }
         Instr::CheckCast { src, class } => (CheckCast, [NONE, src, NONE], class_word(class)?),
         Instr::InstanceOf { dst, src, class } => (InstanceOf, [dst, src, NONE], class_word(class)?),
+        Instr::Notice { src, event } => (Notice, [NONE, src, NONE], event.bit().into()),
 
         Instr::Call { args, site } => {
-            let link = body.calls[usize::from(site)].link.get()?;
+            let link = body.calls[usize::from(site)].link.get().filter(|link| link.named_interface.is_none())?;
             link.initializes.is_none_or(|class| class.is_initialized()).then_some(())?;
             let (opcode, data) = match link.callee {
                 Callee::Direct(method) if let Some(instr) = as_arithmetic(method, args) => {

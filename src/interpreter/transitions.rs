@@ -22,9 +22,7 @@ pub(super) fn call_native(thread: &'static Thread, body: &'static Body, base: us
             return native(thread, arguments);
         }
         let lock = if method.is_static() { method.class().mirror() } else { Slot::from_slot(arguments[0].get()) };
-        monitor::enter(thread, lock);
-        let result = native(thread, arguments);
-        monitor::exit(thread, lock).and(result)
+        monitor::synchronized(thread, lock, || native(thread, arguments))
     });
     thread.release_kept(kept);
     thread.stack.pop();

@@ -8,7 +8,7 @@ use super::jni::CLibrary;
 use super::locate::RELEASE;
 use super::{Launch, boot_loader, jni, natives, references, threads};
 use crate::heap::Ref;
-use crate::runtime::{BootClass, Class, Execution, Fault, Field, Library, Method, Native, Result, Slot, Thread};
+use crate::runtime::{BootClass, Execution, Fault, Field, Library, Method, Native, Result, Slot, Thread};
 use crate::slots;
 
 /// The JDK that this process runs on, and what it was asked to run.
@@ -79,23 +79,23 @@ impl Jdk {
 }
 
 /// A static field of a boot class, after its initializer has run.
-pub struct StaticField(&'static Class, &'static Field);
+pub struct StaticField(&'static Field);
 
 impl StaticField {
     pub fn find(thread: &'static Thread, class_name: &str, name: &str) -> Result<StaticField> {
         let class = thread.initialized_class(class_name)?;
         let field = class.fields.iter().find(|field| field.name == name && field.is_static());
-        Ok(StaticField(class, field.ok_or_else(|| thread.throw(Fault::NoSuchField, format!("{class}.{name}")))?))
+        Ok(StaticField(field.ok_or_else(|| thread.throw(Fault::NoSuchField, format!("{class}.{name}")))?))
     }
 
     pub fn is_true(&self) -> bool {
-        self.0.statics().get::<u8>(self.1.variable().place[0].offset as usize) != 0
+        self.0.static_holder().get::<u8>(self.0.variable().place[0].offset as usize) != 0
     }
 
     /// For a field of a primitive type.
     pub fn set(&self, thread: &'static Thread, value: impl Slot) -> Result<()> {
         // SAFETY: the field lies in these statics, which never move.
-        unsafe { self.1.variable().set(thread, self.0.statics().address(), value.slot()) }
+        unsafe { self.0.variable().set(thread, self.0.static_holder().address(), value.slot()) }
     }
 }
 

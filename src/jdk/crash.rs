@@ -4,20 +4,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, process};
 
 use super::traces;
-use crate::platform::signals;
+use crate::platform::signals::{self, FaultHandlers};
 use crate::runtime::{Thread, vm};
 
 const SHOWN_FRAMES: usize = 40;
 
 pub fn report_crashes() {
-    signals::on_fault(|name, address| {
+    let report = |name: &str, address| {
         eprintln!("\nbyval crashed: SIG{name} at instruction {address:#x}");
         let compiler = Thread::current().and_then(|_| vm().compiler());
         if let Some(method) = compiler.and_then(|compiler| compiler.method_at(address)) {
             eprintln!("\tin the compiled code of {method}");
         }
         print_java_stack();
-    });
+    };
+    let skips_bus_error = |address| Thread::current().is_some_and(|thread| thread.takes_fault_at(address));
+    signals::on_fault(FaultHandlers { skips_bus_error, report });
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         if crate::jit::recovers_from_panic() {

@@ -148,10 +148,9 @@ fn call_down(thread: &'static Thread, slots: &Slots) -> Result<u64> {
 
 variadic_function!(fn upcall_entry => call_up);
 
-/// A thread that C has started joins the VM for the length of the call.
+/// A thread that C has started joins the VM at its first call, and stays the same `Thread` until it ends.
 unsafe extern "C" fn call_up(all: &mut VaList, upcall: &'static Upcall) -> Returned {
-    let is_foreign = Thread::current().is_none();
-    if is_foreign && !jni::attach_daemon() {
+    if Thread::current().is_none() && !jni::attach_for_life() {
         fatal("a thread could not join the VM for an upcall");
     }
     let mut buffer = [0_u64; 4];
@@ -160,9 +159,6 @@ unsafe extern "C" fn call_up(all: &mut VaList, upcall: &'static Upcall) -> Retur
         let outcome = unsafe { call_handle(thread, upcall, all, &mut buffer) };
         outcome.unwrap_or_else(|thrown| fatal(&traces::describe(thread.catch(thrown))))
     });
-    if is_foreign {
-        jni::detach();
-    }
     if upcall.shape.results.len() < 2 {
         return direct;
     }

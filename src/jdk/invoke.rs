@@ -180,6 +180,11 @@ fn describe_method(member: Ref, named: &'static Class, method: &'static Method, 
         _ => (HandleKind::InvokeSpecial, method.class()),
     };
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    let is_sensitive = method.has_vm_annotation("Ljdk/internal/reflect/CallerSensitive;");
-    describe(member, holder, method.flags, kind, sort | if is_sensitive { CALLER_SENSITIVE } else { 0 });
+    describe(
+        member,
+        holder,
+        method.flags,
+        kind,
+        sort | if method.is_caller_sensitive() { CALLER_SENSITIVE } else { 0 },
+    );
 }

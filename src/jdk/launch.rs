@@ -43,7 +43,6 @@ pub struct Launch {
     /// The options as they were given, for the program to read.
     pub vm_arguments: Vec<String>,
     pub assertions: Assertions,
-    pub enable_preview: bool,
     /// Whether to print the version first, and if so whether to standard error.
     pub version_to_stderr: Option<bool>,
     /// The `-XshowSettings` option.
@@ -190,8 +189,16 @@ pub fn exit(status: i32) -> ! {
         });
         if let Err(error) = fs::write(path, format!("{stats:#}\n")) {
             eprintln!("error: cannot write {}: {error}", path.display());
-            process::exit(status.max(1));
+            end_process(status.max(1));
         }
     }
-    process::exit(status)
+    end_process(status)
+}
+
+/// The exit handlers of C libraries take apart what Java threads may still be calling, so those stop first.
+fn end_process(status: i32) -> ! {
+    match Thread::current().map(Thread::mutator) {
+        Some(mutator) => mutator.running(|| mutator.stop_the_world(|| process::exit(status))),
+        None => process::exit(status),
+    }
 }

@@ -3,8 +3,6 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use indexmap::IndexSet;
-
 use super::boot::{StaticField, jdk};
 use super::natives::{Outcome, constant, names, native, string_array};
 use super::system::PROCESSORS;
@@ -171,10 +169,12 @@ fn threads(name: &'static str) -> Option<Native> {
             Ok(())
         }),
         "getThreadInfo1" => native!(|thread, ids: Ref, depth: i32, results: Ref| {
-            let infos = infos(thread, Some(ids), depth)?;
+            let infos = infos(thread, Some(ids), depth, HeldLocks::default())?;
             crate::runtime::copy_array(thread, (Some(infos), 0), (Some(results), 0), infos.length() as i32)
         }),
-        "dumpThreads0" => native!(|thread, ids: Option<Ref>, _: bool, _: bool, depth: i32| infos(thread, ids, depth)),
+        "dumpThreads0" => native!(|thread, ids: Option<Ref>, monitors: bool, synchronizers: bool, depth: i32| {
+            infos(thread, ids, depth, HeldLocks { monitors, synchronizers })
+        }),
         "findDeadlockedThreads0" => native!(|thread| deadlocked(thread, |_| true)),
         "findMonitorDeadlockedThreads0" => native!(|thread| deadlocked(thread, State::is_blocked)),
         _ => return None,
@@ -185,10 +185,23 @@ fn record_with_id(thread: &'static Thread, id: i64) -> Option<&'static Thread> {
     threads::record_of(State::of_all(thread, |object| thread_states::id(object) == id).pop()?.object)
 }
 
+/// Which of a thread's locks to list.
+#[derive(Clone, Copy, Default)]
+struct HeldLocks {
+    monitors: bool,
+    synchronizers: bool,
+}
+
 /// A `ThreadInfo[]` for some threads, or for all. A negative depth is no limit.
-fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32) -> Result<Ref> {
+fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32, listed: HeldLocks) -> Result<Ref> {
     const INFO: &str = "java/lang/management/ThreadInfo";
-    let states = State::of_platform_threads(thread);
+    let states = thread.mutator().stop_the_world(|| {
+        let mut states = State::of_platform_threads(thread);
+        if listed.monitors || listed.synchronizers {
+            State::find_held_locks(thread, &mut states);
+        }
+        states
+    });
     let with_id = |&id: &i64| states.iter().find(|state| thread_states::id(state.object) == id);
     let wanted: Vec<Option<&State>> = match ids {
         Some(ids) => ids.elements().iter().map(with_id).collect(),
@@ -197,14 +210,12 @@ fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32) -> Result<Ref> {
     let info = |state: &State| {
         let State { object, status, lock, lock_owner, .. } = *state;
         let trace = state.elements(thread, depth as usize)?;
-        // Nothing lists the locks that a thread holds, so only those are known that another thread is waiting for.
-        let held = |are_monitors: bool| {
-            let waiters =
-                states.iter().filter(|other| other.lock_owner == Some(object) && other.is_monitor == are_monitors);
-            let locks: IndexSet<Option<Ref>> = waiters.map(|waiter| waiter.lock).collect();
-            thread.collect_array(known().object, locks.into_iter(), Ok)
+        let array = |locks: &[Ref], is_listed: bool| {
+            let locks = if is_listed { locks } else { &[] };
+            thread.collect_array(known().object, locks.iter(), |&lock| Ok(Some(lock)))
         };
-        let (monitors, synchronizers) = (held(true)?, held(false)?);
+        let monitors = array(&state.monitors, listed.monitors)?;
+        let synchronizers = array(&state.synchronizers, listed.synchronizers)?;
         let unknown_depths = thread.new_primitive_array(Scalar::Int, monitors.length() as i32)?;
         unknown_depths.elements_mut::<i32>().fill(-1);
         let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
@@ -217,9 +228,9 @@ fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32) -> Result<Ref> {
                 status,
                 lock,
                 lock_owner,
-                0_i64,
+                state.times_blocked,
                 -1_i64,
-                0_i64,
+                state.times_waited,
                 -1_i64,
                 trace,
                 monitors,

@@ -4,7 +4,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::natives::{constant, names, native};
 use crate::heap::{self, Ref};
-use crate::runtime::{KnownField, Method, Native};
+use crate::runtime::{KnownField, Method, Native, vm};
 
 static REFERENT: KnownField = KnownField::new("java/lang/ref/Reference", "referent");
 static NEXT_PENDING: KnownField = KnownField::new("java/lang/ref/Reference", "discovered");
@@ -32,7 +32,8 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                 first
             }))
         }),
-        ("Finalizer", "isFinalizationEnabled") => constant(false),
+        ("Finalizer", "isFinalizationEnabled") => constant(!vm().options.skips_finalizers),
+        ("Finalizer", "reportComplete") => constant(()),
         _ => return None,
     })
 }

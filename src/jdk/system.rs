@@ -51,7 +51,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             native!(|thread| string_array(thread, &jdk().launch.vm_arguments))
         }
         ("jdk/internal/misc/VM", "initialize") => constant(()),
-        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => constant(jdk().launch.enable_preview),
+        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => constant(jdk().launch.vm.allows_preview),
         ("jdk/internal/vm/ContinuationSupport", _) => constant(false),
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => constant(-1),
         ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native!(|_| Ok("")),

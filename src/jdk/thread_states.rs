@@ -7,7 +7,7 @@ use super::natives::{names, native};
 use super::threads::{self, HOLDER, NAME};
 use super::traces::{self, Location};
 use crate::heap::Ref;
-use crate::runtime::{HasClass, KnownField, Method, Native, Result, Slot, Status, Thread, monitor, strings};
+use crate::runtime::{HasClass, KnownField, Loader, Method, Native, Result, Slot, Status, Thread, monitor, strings};
 use crate::slots;
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -23,8 +23,12 @@ pub struct State {
     pub trace: Vec<Location>,
     /// What it is blocked on, waits on or is parked for.
     pub lock: Option<Ref>,
-    pub is_monitor: bool,
     pub lock_owner: Option<Ref>,
+    pub times_blocked: i64,
+    pub times_waited: i64,
+    /// What it has locked, once [`State::find_held_locks`] has looked.
+    pub monitors: Vec<Ref>,
+    pub synchronizers: Vec<Ref>,
 }
 
 pub fn id(object: Ref) -> i64 {
@@ -55,8 +59,11 @@ impl State {
                     status: STATUS.get(HOLDER.get(object)),
                     trace,
                     lock,
-                    is_monitor: thread.awaited_monitor.get().is_some(),
                     lock_owner,
+                    times_blocked: thread.times_blocked.get(),
+                    times_waited: thread.times_waited.get(),
+                    monitors: Vec::new(),
+                    synchronizers: Vec::new(),
                 })
             };
             let mut states: Vec<State> = all.iter().filter_map(state).collect();
@@ -67,6 +74,26 @@ impl State {
 
     pub fn of_platform_threads(observer: &'static Thread) -> Vec<State> {
         State::of_all(observer, |object| !threads::is_virtual(object))
+    }
+
+    /// Nothing lists the locks that a thread holds, so this searches the heap. The world must have been stopped since
+    /// the states were taken.
+    pub fn find_held_locks(observer: &'static Thread, states: &mut [State]) {
+        let synchronizer = Loader::boot().loaded(SYNCHRONIZER);
+        observer.mutator().visit_objects(|object| {
+            if let Some(id) = monitor::owner_id(object) {
+                let is_owner = |state: &&mut State| threads::record_of(state.object).is_some_and(|it| it.id() == id);
+                if let Some(owner) = states.iter_mut().find(is_owner) {
+                    owner.monitors.push(observer.keep(object));
+                }
+            }
+            if synchronizer.is_some_and(|class| object.class().is_subtype_of(class))
+                && let Some(thread) = EXCLUSIVE_OWNER.get::<Option<Ref>>(object)
+                && let Some(owner) = states.iter_mut().find(|state| state.object == thread)
+            {
+                owner.synchronizers.push(observer.keep(object));
+            }
+        });
     }
 
     pub fn is_blocked(&self) -> bool {

@@ -10,11 +10,12 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
+use super::jni::Env;
 use super::natives::{constant, names, native};
 use crate::heap::{self, Ref};
 use crate::platform::clock::Clock;
 use crate::runtime::{Fault, HasClass, KnownField, Method, Native, Result, Slot, Status, Thread, monitor, strings, vm};
-use crate::slots;
+use crate::{platform, slots};
 
 const THREAD: &str = "java/lang/Thread";
 const HOLDER_CLASS: &str = "java/lang/Thread$FieldHolder";
@@ -144,11 +145,11 @@ fn enlist(thread: &'static Thread, object: Ref) {
 fn start(parent: &'static Thread, object: Ref) -> Result<()> {
     let requested = usize::try_from(STACK_SIZE.get::<i64>(HOLDER.get(object))).ok().filter(|&bytes| bytes > 0);
     let stack_bytes = Thread::machine_stack_bytes(requested.or(vm().options.stack_bytes));
-    let builder = std::thread::Builder::new().name(strings::text(NAME.get(object)).replace('\0', " "));
+    let name = strings::text(NAME.get(object));
     let (report, started) = mpsc::sync_channel(1);
     let address = object.slot();
     let spawn = || {
-        builder.stack_size(stack_bytes).spawn(move || {
+        platform::thread::spawn(&name, stack_bytes, move || {
             let attached = Thread::attach().inspect(|thread| enlist(thread, Ref::from_slot(address)));
             let thread = attached.as_ref().ok().copied();
             let _ = report.send(attached.map(drop));
@@ -179,6 +180,7 @@ pub fn retire(thread: &'static Thread, outcome: Result<()>) {
         eprintln!("\nException: {failure} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
     call("exit", "()V", &slots![object]);
+    Env::unlock_all(thread);
 
     monitor::enter(thread, object);
     thread.set_status(Status::Terminated);

@@ -54,27 +54,40 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             Ok(())
         }),
         "setMemory0" => native!(|thread, _: u64, base: Option<Ref>, offset: i64, bytes: u64, byte: i8| {
+            let start = address(thread, base, offset)? as *mut u8;
             // SAFETY: the caller's promise.
-            unsafe { (address(thread, base, offset)? as *mut u8).write_bytes(byte as u8, bytes as usize) };
-            Ok(())
+            in_pieces(thread, bytes, false, |at, size| unsafe { start.add(at).write_bytes(byte as u8, size) })
         }),
         "copyMemory0" | "copySwapMemory0" => {
             native!(|thread, _: u64, from: Option<Ref>, at: i64, to: Option<Ref>, into: i64, bytes: u64, unit: u64| {
-                // SAFETY: the caller's promise.
-                let copy = unsafe {
-                    let target = address(thread, to, into)? as *mut u8;
-                    target.copy_from(address(thread, from, at)? as *const u8, bytes as usize);
-                    std::slice::from_raw_parts_mut(target, bytes as usize)
-                };
-                // Only the swapping form has a unit.
-                if unit > 1 {
-                    copy.chunks_exact_mut(unit as usize).for_each(<[u8]>::reverse);
-                }
-                Ok(())
+                let (source, target) = (address(thread, from, at)? as *mut u8, address(thread, to, into)? as *mut u8);
+                in_pieces(thread, bytes, target > source, |at, size| {
+                    // SAFETY: the caller's promise.
+                    let copy = unsafe {
+                        target.add(at).copy_from(source.add(at), size);
+                        std::slice::from_raw_parts_mut(target.add(at), size)
+                    };
+                    // Only the swapping form has a unit.
+                    if unit > 1 {
+                        copy.chunks_exact_mut(unit as usize).for_each(<[u8]>::reverse);
+                    }
+                })
             })
         }
         _ => return primitive_access(method),
     })
+}
+
+/// Calls `work` with the offset and the size of each piece of a range. Skipping faults one by one is slow, so the first
+/// piece that meets one is the last.
+fn in_pieces(thread: &'static Thread, bytes: u64, is_backward: bool, work: impl Fn(usize, usize)) -> Result<()> {
+    const PIECE: usize = 256 << 10;
+    let (bytes, count) = (bytes as usize, (bytes as usize).div_ceil(PIECE));
+    for index in 0..count {
+        let at = PIECE * if is_backward { count - 1 - index } else { index };
+        thread.throwing_on_fault(|| work(at, PIECE.min(bytes - at)))?;
+    }
+    Ok(())
 }
 
 /// `getInt`, `putDoubleVolatile` and their kin, which the descriptor tells apart.
@@ -106,8 +119,9 @@ fn address(thread: &'static Thread, base: Option<Ref>, offset: i64) -> Result<us
 
 #[inline]
 fn load(thread: &'static Thread, base: Option<Ref>, offset: i64, scalar: Scalar) -> Result<u64> {
+    let address = address(thread, base, offset)?;
     // SAFETY: the caller's promise; x86-64 forgives a misaligned address.
-    let slot = unsafe { load_scalar(address(thread, base, offset)?, scalar) };
+    let slot = thread.throwing_on_fault(|| unsafe { load_scalar(address, scalar) })?;
     fence(Acquire);
     Ok(if scalar == Scalar::Boolean { (slot != 0).into() } else { slot })
 }
@@ -122,8 +136,9 @@ fn store(
     is_volatile: bool,
 ) -> Result<()> {
     fence(Release);
+    let address = address(thread, base, offset)?;
     // SAFETY: as in `load`.
-    unsafe { store_scalar(address(thread, base, offset)?, scalar, slot) };
+    thread.throwing_on_fault(|| unsafe { store_scalar(address, scalar, slot) })?;
     if is_volatile {
         fence(SeqCst);
     }
@@ -155,13 +170,13 @@ fn exchanged<T: Slot>(outcome: std::result::Result<T, T>) -> Exchanged {
 fn exchange_int(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {
     // SAFETY: the caller's promise.
     let place = unsafe { AtomicI32::from_ptr(address(thread, base, offset)? as _) };
-    exchanged(place.compare_exchange(expected as i32, new as i32, SeqCst, SeqCst))
+    exchanged(thread.throwing_on_fault(|| place.compare_exchange(expected as i32, new as i32, SeqCst, SeqCst))?)
 }
 
 fn exchange_long(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {
     // SAFETY: the caller's promise.
     let place = unsafe { AtomicI64::from_ptr(address(thread, base, offset)? as _) };
-    exchanged(place.compare_exchange(expected as i64, new as i64, SeqCst, SeqCst))
+    exchanged(thread.throwing_on_fault(|| place.compare_exchange(expected as i64, new as i64, SeqCst, SeqCst))?)
 }
 
 fn exchange_reference(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {

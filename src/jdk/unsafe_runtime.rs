@@ -64,10 +64,10 @@ fn of_kind(thread: &'static Thread, reflected: Ref, is_static: bool) -> Result<&
     if field.is_static() == is_static { Ok(field) } else { Err(thread.throw_bare(Fault::IllegalArgument)) }
 }
 
-/// The object that holds a static field.
+/// What the library takes for the object that holds a static field.
 pub fn static_base(thread: &'static Thread, field: &Field) -> Result<Ref> {
     field.class().link(thread)?;
-    Ok(field.class().statics())
+    Ok(field.class().mirror())
 }
 
 fn layout(thread: &'static Thread, class: &Class) -> Result<ArrayLayout> {

@@ -18,7 +18,7 @@ use crate::slots;
 /// The fields that have been given a cookie, in order.
 static COOKIES: RwLock<Vec<&'static Field>> = RwLock::new(Vec::new());
 
-/// What the library takes for the offset of a field, in its object or in its class's statics.
+/// What the library takes for the offset of a field, in its object or, if it is static, in its class's mirror.
 pub fn offset_of(thread: &'static Thread, field: &'static Field) -> Result<i64> {
     if field.is_static() {
         field.class().link(thread)?;
@@ -67,17 +67,21 @@ impl ValuePlace {
         let found = if let Some((variable, layout)) = holder.class().elements() {
             let apparent = ArrayLayout::of(Form::REF);
             let index = (offset - i64::from(apparent.base)) / i64::from(apparent.stride);
-            Some((variable, layout.offset(check_index(thread, holder, index as i32)?)))
+            Some((holder, variable, layout.offset(check_index(thread, holder, index as i32)?)))
         } else {
             let field = COOKIES.read().get((offset - FIRST_COOKIE) as usize).copied();
-            let is_in_holder = |field: &&Field| match field.is_static() {
-                true => field.class().statics() == holder,
-                false => holder.class().is_subtype_of(field.class()),
-            };
-            field.filter(is_in_holder).map(|field| (field.variable(), 0))
+            field.and_then(|field| {
+                let holder = match field.is_static() {
+                    true => (field.class().mirror() == holder).then(|| field.static_holder())?,
+                    false => holder.class().is_subtype_of(field.class()).then_some(holder)?,
+                };
+                Some((holder, field.variable(), 0))
+            })
         };
         found
-            .and_then(|(variable, start)| Some(ValuePlace { thread, holder, start, variable, value: variable.value? }))
+            .and_then(|(holder, variable, start)| {
+                Some(ValuePlace { thread, holder, start, variable, value: variable.value? })
+            })
             .ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{} has no field at {offset}", holder.class())))
     }
 
@@ -86,7 +90,7 @@ impl ValuePlace {
     }
 
     pub fn set(&self, new: Option<Ref>) -> Result<()> {
-        let new = self.storable(new)?;
+        let new = self.storable(self.thread.copyable(new, self.holder, self.variable, self.start)?)?;
         match self.whole_offset() {
             Some(offset) => self.holder.set_ref(offset, Some(new)),
             None => self.write_leaves(&self.lock(), new),
@@ -157,12 +161,12 @@ impl ValuePlace {
     /// Checks a box that is offered, and copies it if the variable would keep it.
     fn storable(&self, offered: Option<Ref>) -> Result<Ref> {
         let class = self.class();
-        match offered {
-            None => Err(self.thread.throw(Fault::NullPointer, format!("a {class} cannot be null"))),
-            Some(other) if other.class() != class => Err(self.thread.throw_cast(other.class(), class)),
-            Some(_) if self.whole_offset().is_some() => self.copy_of(offered),
-            Some(object) => Ok(object),
+        let offered = offered.ok_or_else(|| self.thread.refuse_null_in(self.value, self.variable.field))?;
+        if offered.class() != class {
+            return Err(self.thread.throw_cast(offered.class(), class));
         }
+        self.thread.check_complete(offered)?;
+        if self.whole_offset().is_some() { self.copy_of(Some(offered)) } else { Ok(offered) }
     }
 
     /// It is never held across a safepoint. All who use the place have pinned it, and so agree on its address.

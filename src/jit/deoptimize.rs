@@ -29,6 +29,7 @@ extern "C" fn deoptimize(caller: Caller, exit: usize) {
     }
 
     caller.enter(|thread| {
+        thread.forget_fault();
         let (floor, base) = (thread.stack.depth(), thread.stack.free_slot());
         let state = with_overflow_on_stack(thread, point.words, |words| rebuild(thread, point, words, base));
         if let Some(journal) = journal::current() {

@@ -40,7 +40,7 @@ use self::pipeline::Pipeline;
 use crate::code::Instr;
 use crate::interpreter;
 use crate::platform::calls::MachineFrame;
-use crate::platform::{callgrind, calls};
+use crate::platform::{self, callgrind, calls};
 use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
 
 /// Calls after which a method is compiled.
@@ -229,9 +229,9 @@ impl Jit {
         work.queue.push(request);
         self.has_work.notify_one();
         if !std::mem::replace(&mut work.has_worker, true) {
-            // Without a worker the program is only slower.
-            let worker = std::thread::Builder::new().name("byval-jit".to_owned()).stack_size(COMPILER_STACK_BYTES);
-            let _ = worker.spawn(|| Thread::attach().map(|thread| thread.blocking(|| jit().serve(thread))));
+            // Without a worker the program is only slower, and the next request tries again.
+            let serve = || drop(Thread::attach().map(|thread| thread.blocking(|| jit().serve(thread))));
+            work.has_worker = platform::thread::spawn("byval-jit", COMPILER_STACK_BYTES, serve).is_ok();
         }
     }
 

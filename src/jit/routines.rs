@@ -4,7 +4,7 @@ use super::helpers::leaf;
 use super::ir::{Area, Effect, Function, Op};
 use crate::heap::Ref;
 use crate::layout::Scalar;
-use crate::runtime::Bulk;
+use crate::runtime::{Bulk, Thread};
 
 pub fn call(routine: Bulk) -> Op {
     match routine {
@@ -75,6 +75,11 @@ extern "C" fn mismatch(
     // SAFETY: the library passes ranges that it has checked, in arrays that cannot move during this call or off the heap.
     let [a, b] =
         [a + a_offset, b + b_offset].map(|start| unsafe { std::slice::from_raw_parts(start as *const u8, size) });
+    let thread = Thread::current().expect("compiled code runs on an attached thread");
+    thread.surviving_faults(|| first_difference(a, b)).map_or(!0, |index| (index >> log_size) as i32)
+}
+
+fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
     let same = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0).take_while(|(x, y)| x == y).count() * 16;
-    (same..size).find(|&index| a[index] != b[index]).map_or(!0, |index| (index >> log_size) as i32)
+    (same..a.len()).find(|&index| a[index] != b[index])
 }

@@ -87,6 +87,7 @@ impl Stress {
         for block in graph.blocks.keys().filter(|_| self.deopt.is_some()) {
             for node in std::mem::take(&mut graph[block].nodes) {
                 if let (Op::Guard { .. }, Some(state)) = (graph[node].op, graph[node].state)
+                    && !graph[state].blame.contains(Observed::FAULT)
                     && one_in(3)
                 {
                     let state = graph.states.push(State { blame: Observed::STRESS, ..graph[state].clone() });

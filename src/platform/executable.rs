@@ -75,6 +75,14 @@ pub fn instructions(code: &[u8], address: usize) -> impl Iterator<Item = (Range<
     })
 }
 
+/// # Safety
+/// `address` must be that of an instruction that more code follows.
+pub unsafe fn instruction_length(address: usize) -> usize {
+    const LONGEST: usize = 15;
+    // SAFETY: the caller's promise.
+    Decoder::new(64, unsafe { std::slice::from_raw_parts(address as *const u8, LONGEST) }, 0).decode().len()
+}
+
 /// Whether an instruction, given as text, leaves its first operand as it is.
 pub fn only_reads(instruction: &str) -> bool {
     ["cmp ", "test ", "bt ", "ucomi", "vucomi"].iter().any(|mnemonic| instruction.starts_with(mnemonic))

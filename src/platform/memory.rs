@@ -166,11 +166,13 @@ pub fn allocate_low(size: usize) -> NonNull<u8> {
     let size = size.max(1).next_multiple_of(8);
     let mut unused = UNUSED.lock();
     if unused.len() < size {
-        let len = size.max(CHUNK_SIZE);
-        let Ok(chunk) = Mapping::reserve_low(len) else {
+        // Ample room is asked for first, since a program may later use up the mappings that the kernel allows.
+        let ample = (address_space_limit() / 64).min(128 * CHUNK_SIZE) / CHUNK_SIZE * CHUNK_SIZE;
+        let reserve = |bytes: usize| Mapping::reserve_low(size.max(bytes));
+        let Ok(chunk) = reserve(ample).or_else(|_| reserve(CHUNK_SIZE)) else {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; CHUNK_SIZE]>())
         };
-        let start = chunk.leak().as_ptr() as usize;
+        let (len, start) = (chunk.len(), chunk.leak().as_ptr() as usize);
         *unused = start..start + len;
     }
     unused.start += size;

@@ -1,5 +1,6 @@
 //! All that is specific to Linux or to x86-64.
 
+pub mod allocator;
 pub mod callgrind;
 pub mod calls;
 pub mod clock;
@@ -13,3 +14,4 @@ pub mod resources;
 pub mod signals;
 pub mod stack;
 pub mod symbols;
+pub mod thread;

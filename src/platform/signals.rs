@@ -6,6 +6,8 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
+use super::executable;
+
 pub const QUIT: i32 = libc::SIGQUIT;
 /// Those that ask a process to end.
 pub const SHUTDOWN: [i32; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
@@ -99,24 +101,39 @@ pub fn absorb_write_failures() {
     set_action(libc::SIGXFSZ, Action::Absorb);
 }
 
-/// Calls `report` with the signal's name and the faulting instruction's address, before a fault ends the process.
-pub fn on_fault(report: fn(&str, usize)) {
-    static REPORT: OnceLock<fn(&str, usize)> = OnceLock::new();
+/// What to do about the signals that an instruction raises.
+pub struct FaultHandlers {
+    /// Given the address of an instruction that has met a bus error, tells whether to go on after it.
+    pub skips_bus_error: fn(usize) -> bool,
+    /// Gets the signal's name and the instruction's address, before a fault ends the process.
+    pub report: fn(&str, usize),
+}
 
-    extern "C" fn handle(signal: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
-        let address = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
-        REPORT.get().inspect(|report| report(NAMES[signal as usize - 1], address));
-        // The default action is back, and takes effect when this returns.
+pub fn on_fault(handlers: FaultHandlers) {
+    static HANDLERS: OnceLock<FaultHandlers> = OnceLock::new();
+
+    extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+        let Some(handlers) = HANDLERS.get() else { return };
+        let instruction = &mut context.uc_mcontext.gregs[libc::REG_RIP as usize];
+        let address = *instruction as usize;
+        if signal == libc::SIGBUS && info.si_code == libc::BUS_ADRERR && (handlers.skips_bus_error)(address) {
+            // SAFETY: the processor has just fetched an instruction there.
+            *instruction += unsafe { executable::instruction_length(address) } as i64;
+            return;
+        }
+        // SAFETY: this installs no code. The default action takes effect when the handler returns.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+        (handlers.report)(NAMES[signal as usize - 1], address);
         raise(signal);
     }
 
-    REPORT.get_or_init(|| report);
+    HANDLERS.get_or_init(|| handlers);
     for signal in FAULTS {
         // SAFETY: all zeros is a valid action, and the handler has the signature that SA_SIGINFO asks for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = handle as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }

@@ -85,7 +85,9 @@ impl Class {
         {
             let permitted = supertype.file().and_then(|file| file.permitted_subclasses());
             let is_barred = permitted.is_some_and(|names| {
-                supertype.module() != self.loader.module_of(self.package()) || !names.contains(&self.name)
+                let is_visible = self.flags.contains(AccessFlags::PUBLIC) || self.in_package_of(supertype);
+                let is_in_module = supertype.module() == self.loader.module_of(self.package());
+                !(is_visible && is_in_module && names.contains(&self.name))
             });
             let why = if supertype.is_interface() != as_interface {
                 if as_interface { "cannot implement class" } else { "cannot extend interface" }

@@ -12,7 +12,7 @@ use super::method::Origin;
 use super::shared::leak;
 use super::{Body, CallLink, Callee, Class, Fault, JavaFrame, Method, Result, Slot, Thread};
 use crate::classfile::{AccessFlags, FlatMarks};
-use crate::code::{CallSite, Instr, Invoke, OnNull, Reg, RegisterCode};
+use crate::code::{CallSite, Instr, Invoke, OnNull, Pc, Reg, RegisterCode};
 use crate::heap::{self, Ref};
 use crate::layout::{Form, Kind, Signature};
 
@@ -51,9 +51,23 @@ impl JavaFrame {
     /// If this is an adapter that is unboxing an argument, the method that it is about to call.
     pub fn entering(self) -> Option<&'static Method> {
         let Origin::Adapter { callee, .. } = self.method().origin else { return None };
-        let [Instr::Unbox { .. }, rest @ ..] = self.body.code.instrs.get(self.pc.index()..)? else { return None };
-        let is_before_call = rest.iter().any(|instr| matches!(instr, Instr::Call { .. }));
-        callee.method().filter(|_| is_before_call).map(Method::declared)
+        let is_unboxing = matches!(self.body.code.instrs.get(self.pc.index())?, Instr::Unbox { .. });
+        callee.method().filter(|_| is_unboxing && self.body.is_before_call(self.pc)).map(Method::declared)
+    }
+}
+
+impl Body {
+    /// For an adapter, whether the instruction converts an argument and not the result.
+    pub(super) fn is_before_call(&self, pc: Pc) -> bool {
+        self.code.instrs[pc.index()..].iter().any(|instr| matches!(instr, Instr::Call { .. }))
+    }
+
+    /// Whether this is an adapter that is taking apart the box on which a method was called.
+    pub fn unboxes_receiver(&self, pc: Pc) -> bool {
+        matches!(self.code.instrs[pc.index()], Instr::Unbox { src: Reg(0), .. })
+            && self.method.info().is_none()
+            && self.method.has_receiver()
+            && self.is_before_call(pc)
     }
 }
 
@@ -123,7 +137,12 @@ pub(super) fn generate(
 
     let calls = vec![CallSite { invoke: Invoke::Static, method: 0, marks: callee_marks, signature: inner }];
     let body = Body::new(adapter, outer, RegisterCode { instrs, frame_size, calls, ..RegisterCode::default() });
-    body.calls[0].link.get_or_init(|| CallLink { callee, checks_receiver: false, initializes: None });
+    body.calls[0].link.get_or_init(|| CallLink {
+        callee,
+        checks_receiver: false,
+        named_interface: None,
+        initializes: None,
+    });
     Ok(body)
 }
 

@@ -3,6 +3,7 @@
 use super::class::Blueprint;
 use super::{Class, ClassKind, Fault, HasClass, Result, Slot, Thread, Thrown, Variable, known};
 use crate::classfile::AccessFlags;
+use crate::code::Event;
 use crate::heap::{self, Ref, Shape};
 use crate::layout::{ArrayLayout, Form, Scalar};
 
@@ -27,7 +28,8 @@ impl Class {
             return Err(thread.throw(Fault::IllegalArgument, format!("there are no arrays of {self}")));
         }
         let form = self.value.map_or(Form::Scalar(self.scalar()), |value| Form::stored(value, false));
-        let variable = Variable { form, value: self.value, place: form.element_place(), is_volatile: false };
+        let variable =
+            Variable { form, value: self.value, place: form.element_place(), is_volatile: false, field: None };
         let references = variable.place.iter().filter(|leaf| leaf.scalar == Scalar::Ref);
         let references: Vec<u32> = references.map(|leaf| leaf.offset).collect();
         let layout = ArrayLayout::of(form);
@@ -132,6 +134,10 @@ impl Thread {
         {
             return Err(self.throw(Fault::ArrayStore, object.class()));
         }
+        let slot = match variable.value {
+            Some(_) => self.copyable(Slot::from_slot(slot), array, variable, base - array.address())?.slot(),
+            None => slot,
+        };
         // SAFETY: as in `get_element`, and the class was just checked.
         let stored = unsafe { variable.set(self, base, slot) };
         std::hint::black_box(array);
@@ -149,6 +155,7 @@ impl Thread {
             None => (self.allocate(class)?, heap::HEADER_SIZE),
         };
         heap::copy(original, start, copy, start, original.size() - start);
+        self.notice(Event::Constructed, copy)?;
         Ok(copy)
     }
 }

@@ -29,6 +29,8 @@ pub struct CallLink {
     pub callee: Callee,
     /// Whether the first argument is a receiver that may be null.
     pub checks_receiver: bool,
+    /// An interface that the receiver must implement, where selecting the method would not show that.
+    pub named_interface: Option<&'static Class>,
     /// A class that must be initialized first.
     pub initializes: Option<&'static Class>,
 }

@@ -49,6 +49,21 @@ impl Thread {
         Ok(class)
     }
 
+    /// Until `java.lang.invoke` is up the library calls methods reflectively in another way, which is much quicker to
+    /// start and differs in details. It may do so for itself, but not once a program is about to call `method`.
+    pub(super) fn prepare_to_reflect(&'static self, caller: &Class, method: &Method) -> Result<()> {
+        let reflects = matches!(
+            (method.class().name, method.name),
+            ("java/lang/reflect/Method", "invoke")
+                | ("java/lang/reflect/Constructor" | "java/lang/Class", "newInstance")
+        );
+        if reflects && !caller.loader.is_boot() { self.start_method_handles() } else { Ok(()) }
+    }
+
+    pub fn start_method_handles(&'static self) -> Result<()> {
+        self.initialized_class("java/lang/invoke/MethodHandleNatives").map(drop)
+    }
+
     /// `new` of a boot class, with the constructor of this descriptor.
     pub fn construct(&'static self, class_name: &str, descriptor: &str, arguments: &[u64]) -> Result<Ref> {
         let class = Loader::boot().load(self, class_name)?;

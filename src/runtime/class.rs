@@ -10,7 +10,7 @@ use super::dispatch::Lookup;
 use super::shared::identity;
 use super::{AtomicRef, Field, Loader, Method, Source, Variable};
 use crate::classfile::{AccessFlags, ClassFile};
-use crate::heap::{Ref, Shape};
+use crate::heap::{Ref, Root, Shape};
 use crate::layout::{ArrayLayout, ClassWord, Scalar, ValueLayout};
 use crate::platform::memory::allocate_low;
 
@@ -27,7 +27,7 @@ pub enum ClassKind {
     },
     /// `None` is `void`.
     Primitive(Option<Scalar>),
-    /// The class of the object that holds another class's static fields.
+    /// The class of the object that holds another class's static fields of value types.
     Statics,
 }
 
@@ -41,6 +41,10 @@ pub struct Class {
     element_word: u32,
     /// Whether this is an array of values, whose `Object[]` views box and unbox.
     holds_values: bool,
+    /// See `notice`.
+    pub(super) watched_events: u8,
+    /// How many of its boxes deserialization has handed out too early. See `incomplete`.
+    pub(super) incomplete_boxes: AtomicU32,
     /// See `initialize`.
     pub(super) state: AtomicU32,
     pub(super) mirror: AtomicUsize,
@@ -48,7 +52,10 @@ pub struct Class {
     depth: usize,
     pub(super) vtable: &'static [&'static Method],
     pub(super) constants: Constants,
-    pub(super) statics: OnceLock<Ref>,
+    /// The object that holds the static fields of value types. The others are in the mirror.
+    pub(super) flat_statics: OnceLock<Ref>,
+    /// What `NoClassDefFoundError` gives as its cause, once the initializer has failed.
+    pub(super) initialization_error: OnceLock<Root>,
     pub(super) array: OnceLock<&'static Class>,
     pub(super) nest_host: OnceLock<&'static Class>,
     /// Where a subclass's fields start.
@@ -104,6 +111,7 @@ impl Site {
 
     pub fn build(self, blueprint: Blueprint, vtable: &[&'static Method]) -> &'static Class {
         assert_eq!(vtable.len(), self.vtable_length);
+        let watched_events = blueprint.watched_events();
         let Blueprint { name, kind, flags, loader, is_hidden, shape, fields_end, superclass, .. } = blueprint;
         let depth = superclass.map_or(0, |superclass| superclass.depth + 1);
         let mut display = superclass.map_or([0; DISPLAY_DEPTH], |superclass| superclass.display);
@@ -125,13 +133,16 @@ impl Site {
                 display,
                 element_word,
                 holds_values,
+                watched_events,
+                incomplete_boxes: AtomicU32::default(),
                 state: AtomicU32::default(),
                 mirror: AtomicUsize::default(),
                 lookups: Default::default(),
                 depth,
                 vtable: std::slice::from_raw_parts(entries, vtable.len()),
                 constants: Constants::new(pool_length),
-                statics: OnceLock::new(),
+                flat_statics: OnceLock::new(),
+                initialization_error: OnceLock::new(),
                 array: OnceLock::new(),
                 nest_host: OnceLock::new(),
                 fields_end,
@@ -156,6 +167,8 @@ impl Site {
 impl Class {
     pub const ELEMENT_WORD_OFFSET: usize = offset_of!(Class, element_word);
     pub const HOLDS_VALUES_OFFSET: usize = offset_of!(Class, holds_values);
+    pub const WATCHED_EVENTS_OFFSET: usize = offset_of!(Class, watched_events);
+    pub const INCOMPLETE_BOXES_OFFSET: usize = offset_of!(Class, incomplete_boxes);
     pub const MIRROR_OFFSET: usize = offset_of!(Class, mirror);
 
     pub fn vtable_offset(slot: u32) -> usize {

@@ -8,7 +8,7 @@ use super::method::Origin;
 use super::shared::leak;
 use super::{Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
 use crate::classfile::{AccessFlags, ClassFile, FormatError, ValueFlags};
-use crate::heap::{Shape, Strength};
+use crate::heap::{Extension, Shape, Strength};
 use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
 
 /// Where a class file comes from, and so how far it is trusted.
@@ -47,6 +47,10 @@ impl Loader {
     }
 
     pub fn define(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
+        self.exclusively(thread, || self.define_alone(thread, definition))
+    }
+
+    fn define_alone(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
         thread.check_stack()?;
         let file = parse(thread, &definition)?;
         if !definition.is_hidden && thread.defining.borrow().contains(&(self, file.name)) {
@@ -88,7 +92,11 @@ impl Loader {
         let injected = self.is_boot().then(|| Field::injected(site.word, name)).into_iter().flatten();
         let fields: &[Field] = declared.chain(injected).collect::<Vec<_>>().leak();
         let instance_fields = || fields.iter().filter(|field| !field.is_static());
-        let start = superclass.map_or(HEADER_SIZE, |superclass| superclass.fields_end);
+        let start = match superclass {
+            _ if self.is_mirror_class(name) => Extension::FIELDS_START,
+            Some(superclass) => superclass.fields_end,
+            None => HEADER_SIZE,
+        };
         let layout = self.lay_out(thread, start, instance_fields())?;
         let value = file.value.map(|value| {
             let declared = instance_fields().map(|field| (field.name, field.descriptor, field.variable().form));
@@ -144,9 +152,13 @@ impl Loader {
         let layout = ObjectLayout::new(start, &forms);
         for (index, field) in fields.enumerate() {
             let (form, value, place) = (forms[index], values[index], layout.places[index].clone());
-            field.place(Variable { form, value, place, is_volatile: field.is_volatile() });
+            field.place(Variable { form, value, place, is_volatile: field.is_volatile(), field: Some(field) });
         }
         Ok(layout)
+    }
+
+    fn is_mirror_class(&self, name: &str) -> bool {
+        self.is_boot() && name == "java/lang/Class"
     }
 
     fn shape(&self, name: &str, superclass: Option<&'static Class>, layout: &ObjectLayout) -> Shape {
@@ -154,19 +166,24 @@ impl Loader {
         let inherited = || ancestors().flat_map(|class| class.fields).filter(|field| !field.is_static());
         let inherited_references =
             inherited().flat_map(|field| &field.variable().place).filter(|leaf| leaf.scalar == Scalar::Ref);
-        let mut references: Vec<u32> =
-            inherited_references.map(|leaf| leaf.offset).chain(layout.references()).collect();
-        references.sort_unstable();
+        let references: Vec<u32> = inherited_references.map(|leaf| leaf.offset).chain(layout.references()).collect();
+        if self.is_mirror_class(name) {
+            return Shape::extensible(layout.size(), &references);
+        }
 
+        let offset_in_reference = |name: &str| {
+            let mut fields = inherited().filter(|field| field.class().name == "java/lang/ref/Reference");
+            Some(fields.find(|field| field.name == name)?.variable().place[0].offset)
+        };
         let boot_names = ancestors().filter(|class| class.loader.is_boot()).map(|class| class.name);
         let strength = boot_names.chain(self.is_boot().then_some(name)).find_map(|name| match name {
             "java/lang/ref/SoftReference" => Some(Strength::Soft),
             "java/lang/ref/WeakReference" => Some(Strength::Weak),
+            "java/lang/ref/FinalReference" => Some(Strength::Final { next_offset: offset_in_reference("next")? }),
             "java/lang/ref/PhantomReference" => Some(Strength::Phantom),
             _ => None,
         });
-        let referent = || inherited().filter(|field| field.name == "referent").last();
-        match strength.and_then(|strength| Some((strength, referent()?.variable().place[0].offset))) {
+        match strength.and_then(|strength| Some((strength, offset_in_reference("referent")?))) {
             Some((strength, referent)) => Shape::reference(layout.size(), &references, referent, strength),
             None => Shape::instance(layout.size(), &references),
         }
@@ -182,11 +199,19 @@ fn parse(thread: &'static Thread, definition: &Definition<'_>) -> Result<&'stati
     if definition.source == Source::User {
         file.check_format().map_err(refuse)?;
     }
+    if file.uses_preview() && definition.source == Source::User && !vm().options.allows_preview {
+        let message = format!("Preview features are not enabled for {}; run with --enable-preview", file.name);
+        return Err(thread.throw(Fault::UnsupportedClassVersion, message));
+    }
     if let Some(expected) = definition.name.filter(|&name| name != file.name && !definition.is_hidden) {
         return Err(thread.throw(Fault::NoClassDefFound, format!("{expected} (wrong name: {})", file.name)));
     }
     if vm().options.boxed {
         file.forget_values();
+    }
+    // No descriptor can name a hidden class, so nothing could hold it flat.
+    if definition.is_hidden {
+        file.value = None;
     }
     Ok(leak(file))
 }

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::class::package_of;
+use super::resolve::Selection;
 use super::shared::leak;
 use super::{Class, Fault, HasClass, KnownField, Loader, Method, Result, Slot, Slots, Thread};
 use crate::classfile::{AccessFlags, ClassFile, FlatMarks};
@@ -76,9 +77,7 @@ impl Callee {
         match self {
             Callee::Direct(method) => Ok(method),
             Callee::Virtual(method) => Ok(object(0)?.class().vtable[method.slot()]),
-            Callee::Interface(method) => {
-                object(0)?.class().interface_entry(method).map_err(|(fault, message)| thread.throw(fault, message))
-            }
+            Callee::Interface(method) => object(0)?.class().interface_entry(method).map_err(|why| why.throw(thread)),
             Callee::Handle => Callee::of_handle(object(0)?).ok_or_else(|| thread.throw(Fault::Internal, UNLINKED)),
             Callee::Member(kind) => {
                 let callee = Callee::of_member(object(arguments.len() - 1)?, kind);
@@ -205,10 +204,7 @@ impl Class {
         self.look_up(declared.lookup_key()).map(|address| unsafe { &*(address as *const Method) })
     }
 
-    fn interface_entry(
-        &'static self,
-        declared: &'static Method,
-    ) -> std::result::Result<&'static Method, (Fault, String)> {
+    fn interface_entry(&'static self, declared: &'static Method) -> Selection {
         if let Some(known) = self.known_implementation(declared) {
             return Ok(known);
         }

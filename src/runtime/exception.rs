@@ -193,13 +193,18 @@ impl Thread {
         Ref::from_slot(self.pending.take().slot())
     }
 
+    /// The message that an exception was made with.
+    pub(super) fn message_of(exception: Ref) -> Option<String> {
+        MESSAGE.get::<Option<Ref>>(exception).map(strings::text)
+    }
+
     /// `Class: message` for an exception and each of its causes, without running Java code.
     pub fn describe(exception: Ref) -> String {
         let chain = std::iter::successors(Some(exception), |&outer| {
             CAUSE.get::<Option<Ref>>(outer).filter(|&cause| cause != outer)
         });
-        let line = |exception: Ref| match MESSAGE.get::<Option<Ref>>(exception) {
-            Some(message) => format!("{}: {}", exception.class(), strings::text(message)),
+        let line = |exception: Ref| match Thread::message_of(exception) {
+            Some(message) => format!("{}: {message}", exception.class()),
             None => exception.class().to_string(),
         };
         chain.take(MAX_NESTED_THROWS as usize * 4).map(line).collect::<Vec<_>>().join("\nCaused by: ")

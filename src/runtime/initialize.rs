@@ -4,11 +4,8 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::class::Blueprint;
-use super::{Class, ClassKind, Fault, Field, Result, Slot, Source, Thread, Thrown};
-use crate::classfile::AccessFlags;
-use crate::heap::{Ref, Shape};
-use crate::layout::HEADER_SIZE;
+use super::{Class, Fault, HasClass, KnownField, Result, Slot, Source, Thread, Thrown, strings};
+use crate::heap::{Ref, Root};
 use crate::slots;
 
 /// Values of `Class::state`. Above these, it is `RUNNING` plus the id of the thread that runs the initializer.
@@ -16,6 +13,8 @@ const LOADED: u32 = 0;
 const LINKED: u32 = 1;
 const FAILED: u32 = 2;
 const RUNNING: u32 = Class::INITIALIZED;
+
+const INITIALIZER_ERROR: &str = "java/lang/ExceptionInInitializerError";
 
 /// Threads wait here for any initializer to end; that is rare enough to share.
 static WAITING: Mutex<()> = Mutex::new(());
@@ -28,11 +27,6 @@ impl Class {
     #[inline]
     pub fn is_initialized(&self) -> bool {
         self.state.load(Ordering::Acquire) == Class::INITIALIZED
-    }
-
-    /// The object that holds the static fields, and never moves. The class must be linked and have some.
-    pub fn statics(&self) -> Ref {
-        *self.statics.get().expect("the class is linked")
     }
 
     /// Verifies the class and its supertypes, and lays out their static fields.
@@ -48,23 +42,10 @@ impl Class {
         if self.source != Source::Jdk {
             self.constrain_overrides(thread)?;
         }
-        if self.static_fields().next().is_some() {
-            let layout = self.loader.lay_out(thread, HEADER_SIZE, self.static_fields())?;
-            let mut references: Vec<u32> = layout.references().collect();
-            references.sort_unstable();
-            let shape = Shape::instance(layout.size(), &references);
-            let holder = Blueprint::bare(self.name, ClassKind::Statics, AccessFlags::FINAL, shape).extend_object();
-            holder.mirror.store(super::known().object.mirror().address(), Ordering::Release);
-            let statics = thread.allocate_immortal(holder)?;
-            self.statics.get_or_init(|| statics);
-        }
+        self.make_flat_statics(thread)?;
         // Another thread may have gone further meanwhile.
         let _ = self.state.compare_exchange(LOADED, LINKED, Ordering::AcqRel, Ordering::Acquire);
         Ok(())
-    }
-
-    fn static_fields(&self) -> impl Iterator<Item = &'static Field> + Clone + use<> {
-        self.fields.iter().filter(|field| field.is_static())
     }
 
     /// Returns when the class is initialized, or is being initialized by this thread.
@@ -83,20 +64,43 @@ impl Class {
         let mine = RUNNING + thread.id();
         while let Err(state) = self.state.compare_exchange(LINKED, mine, Ordering::AcqRel, Ordering::Acquire) {
             match state {
-                FAILED => {
-                    return Err(thread.throw(Fault::NoClassDefFound, format!("Could not initialize class {self}")));
-                }
+                FAILED => return Err(self.throw_uninitializable(thread)),
                 _ if state == Class::INITIALIZED || state == mine => return Ok(()),
                 _ => thread.blocking(|| {
                     ENDED.wait_while(&mut WAITING.lock(), |()| self.state.load(Ordering::Acquire) == state);
                 }),
             }
         }
-        let outcome = self.run_initializers(thread);
+        let outcome = self.run_initializers(thread).map_err(|thrown| self.fail(thread, thrown));
         let _waiters_see_it = WAITING.lock();
         self.state.store(if outcome.is_ok() { Class::INITIALIZED } else { FAILED }, Ordering::Release);
         ENDED.notify_all();
         outcome
+    }
+
+    /// Keeps an account of the failure for later users of the class, and throws what the first one is to see.
+    fn fail(&'static self, thread: &'static Thread, thrown: Thrown) -> Thrown {
+        let exception = thread.catch(thrown);
+        match account_of(thread, exception) {
+            Ok(account) => drop(self.initialization_error.set(Root::new(Some(account)))),
+            // The stack or the heap is full, and the failure itself matters more.
+            Err(thrown) => drop(thread.catch(thrown)),
+        }
+        if Fault::Error.includes(exception) {
+            return thread.throw_object(Some(exception));
+        }
+        match thread.construct(INITIALIZER_ERROR, "(Ljava/lang/Throwable;)V", &slots![exception]) {
+            Ok(error) => thread.throw_object(Some(error)),
+            Err(thrown) => thrown,
+        }
+    }
+
+    fn throw_uninitializable(&self, thread: &'static Thread) -> Thrown {
+        let message = format!("Could not initialize class {self}");
+        match self.initialization_error.get().and_then(Root::get) {
+            Some(cause) => thread.throw_with_cause(Fault::NoClassDefFound, message, cause),
+            None => thread.throw(Fault::NoClassDefFound, message),
+        }
     }
 
     fn run_initializers(&'static self, thread: &'static Thread) -> Result<()> {
@@ -104,7 +108,7 @@ impl Class {
             if let Some(constant) = field.info.and_then(|info| self.constants_file().constant_value(info)) {
                 let constant = self.literal(thread, constant)?.unwrap_or_default();
                 // SAFETY: this is a static field of this class, and the constant's type was checked with the format.
-                unsafe { field.variable().set(thread, self.statics().address(), constant) }?;
+                unsafe { field.variable().set(thread, field.static_holder().address(), constant) }?;
             }
         }
         if !self.is_interface() {
@@ -112,7 +116,7 @@ impl Class {
             self.initialize_interfaces(thread)?;
         }
         match self.declared_method("<clinit>", "()V").filter(|method| method.is_static()) {
-            Some(initializer) => thread.call(initializer, &[]).map(drop).map_err(|thrown| wrap(thread, thrown)),
+            Some(initializer) => thread.call(initializer, &[]).map(drop),
             None => Ok(()),
         }
     }
@@ -127,13 +131,16 @@ impl Class {
     }
 }
 
-fn wrap(thread: &'static Thread, thrown: Thrown) -> Thrown {
-    if thread.is_throwing(Fault::Error) {
-        return thrown;
-    }
-    let cause = thread.catch(thrown).slot();
-    match thread.construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/Throwable;)V", &slots![cause]) {
-        Ok(error) => thread.throw_object(Some(error)),
-        Err(thrown) => thrown,
-    }
+/// An error with an exception's class, message and trace, which keeps nothing else of it alive.
+fn account_of(thread: &'static Thread, exception: Ref) -> Result<Ref> {
+    static THREAD_NAME: KnownField = KnownField::new("java/lang/Thread", "name");
+
+    let message = Thread::message_of(exception).map_or(String::new(), |message| format!(": {message}"));
+    let name = thread.object.get().and_then(|object| THREAD_NAME.get::<Option<Ref>>(object)).map(strings::text);
+    let text = format!("Exception {}{message} [in thread \"{}\"]", exception.class(), name.unwrap_or_default());
+    let account =
+        thread.construct(INITIALIZER_ERROR, "(Ljava/lang/String;)V", &slots![strings::new(thread, &text)?])?;
+    let trace = thread.call_named("getStackTrace", "()[Ljava/lang/StackTraceElement;", &slots![exception])?;
+    thread.call_named("setStackTrace", "([Ljava/lang/StackTraceElement;)V", &[account.slot(), trace])?;
+    Ok(account)
 }

@@ -1,5 +1,6 @@
 //! Linking one field or call instruction, when it first runs.
 
+use super::resolve::Selection;
 use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic};
 use crate::code::{CallSite, Invoke};
 use crate::heap::Root;
@@ -44,7 +45,7 @@ impl Body {
         }
         let link = FieldLink {
             field,
-            statics: if is_static { field.class().statics().address() } else { 0 },
+            statics: if is_static { field.static_holder().address() } else { 0 },
             plain: variable.plain().filter(|_| wanted.value().is_none() && !(variable.is_volatile && is_store)),
         };
         Ok(self.fields[site].get_or_init(|| link))
@@ -89,15 +90,25 @@ fn link_member(thread: &'static Thread, caller: &'static Class, site: &'static C
     if method.is_polymorphic() {
         return dynamic::link_polymorphic(thread, caller, site, method);
     }
+    let named = caller.class_at(thread, caller.member_at(thread, site.method)?.class_index)?;
+    thread.prepare_to_reflect(caller, method)?;
     let callee = match site.invoke {
         Invoke::Static => Callee::Direct(method),
-        Invoke::Special => Callee::Direct(special_target(thread, caller, site, method)?),
+        Invoke::Special => Callee::Direct(special_target(caller, named, method).map_err(|why| why.throw(thread))?),
+        Invoke::Virtual if method.class().is_interface() => Callee::Interface(method.inherited_by(named)),
         _ => Callee::overridable(method),
     };
     let flat_receiver =
         site.signature.parameters.first().and_then(|form| form.value()).filter(|_| site.marks.receiver());
-    let callee = match flat_receiver {
-        Some(value) => Callee::Direct(select_on_value(thread, Class::from_word(value.class), callee, site)?),
+    let is_tested_by_selection = matches!(callee, Callee::Interface(_)) && method.class() == named;
+    let mut named_interface = (site.invoke == Invoke::Interface && !is_tested_by_selection).then_some(named);
+    let callee = match flat_receiver.map(|value| Class::from_word(value.class)) {
+        Some(class) => {
+            if let Some(interface) = named_interface.take() {
+                class.check_implements(interface).map_err(|why| why.throw(thread))?;
+            }
+            Callee::Direct(select_on_value(thread, class, callee, site)?)
+        }
         None => callee.adapted(site.marks),
     };
     check_flat_positions(thread, caller, site, callee)?;
@@ -105,22 +116,18 @@ fn link_member(thread: &'static Thread, caller: &'static Class, site: &'static C
     Ok(CallLink {
         callee,
         checks_receiver: !is_static && !makes_value && flat_receiver.is_none(),
+        named_interface,
         initializes: Some(method.class()).filter(|class| is_static && !class.is_initialized()),
     })
 }
 
 /// A call to `super.m()` starts its search at the caller's superclass, whichever ancestor it names.
-fn special_target(
-    thread: &'static Thread,
-    caller: &'static Class,
-    site: &CallSite,
-    method: &'static Method,
-) -> Result<&'static Method> {
-    let named = caller.class_at(thread, caller.member_at(thread, site.method)?.class_index)?;
-    let searches = !method.is_constructor() && !named.is_interface() && named != caller && caller.is_subtype_of(named);
-    let start = caller.superclass.filter(|_| searches);
-    let found = start.and_then(|class| class.find_method(method.name, method.descriptor));
-    Ok(found.filter(|found| !found.is_static()).unwrap_or(method))
+fn special_target(caller: &'static Class, named: &'static Class, method: &'static Method) -> Selection {
+    if method.is_constructor() {
+        return Ok(method);
+    }
+    let is_ancestor = !named.is_interface() && named != caller && caller.is_subtype_of(named);
+    caller.superclass.filter(|_| is_ancestor).unwrap_or(named).special_implementation(method)
 }
 
 /// A flat receiver's class is exact, so the method is selected now.

@@ -6,7 +6,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::shared::{identity, leak};
-use super::{Class, Definition, Fault, KnownField, Result, Slot, Source, Thread, known, strings, vm};
+use super::{Class, Definition, Fault, KnownField, Result, Slot, Source, Thread, known, monitor, strings, vm};
 use crate::classfile::FieldType;
 use crate::heap::{self, Ref};
 use crate::layout::ValueLayout;
@@ -109,11 +109,27 @@ impl Loader {
             let definition = Definition { name: Some(name), source: Source::Jdk, ..Definition::new(found.bytes) };
             return self.define(thread, definition).map(Some);
         };
-        let binary_name = strings::new(thread, &name.replace('/', "."))?;
-        let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
-        let mirror = thread.call_named("loadClass", descriptor, &slots![object, binary_name])?;
-        let class = Option::from_slot(mirror).map(Class::from_mirror);
-        class.filter(|class| class.name == name).map(|class| self.record(thread, class)).transpose()
+        self.exclusively(thread, || {
+            // Another thread may have loaded it while this one waited.
+            if let Some(class) = self.loaded(name) {
+                return Ok(Some(class));
+            }
+            let binary_name = strings::new(thread, &name.replace('/', "."))?;
+            let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
+            let mirror = thread.call_named("loadClass", descriptor, &slots![object, binary_name])?;
+            let class = Option::from_slot(mirror).map(Class::from_mirror);
+            class.filter(|class| class.name == name).map(|class| self.record(thread, class)).transpose()
+        })
+    }
+
+    /// Runs `action` with the loader's lock held, unless the loader has registered as parallel capable.
+    pub(super) fn exclusively<T>(&self, thread: &'static Thread, action: impl FnOnce() -> Result<T>) -> Result<T> {
+        static OWN_LOCKS: KnownField = KnownField::new("java/lang/ClassLoader", "parallelLockMap");
+
+        match self.object.filter(|&object| OWN_LOCKS.get::<Option<Ref>>(object).is_none()) {
+            Some(object) => monitor::synchronized(thread, object, action),
+            None => action(),
+        }
     }
 
     /// The class of a field, a parameter or a result, `None` being `void`.

@@ -81,9 +81,14 @@ impl Method {
         leak(Method::new(self.class, self.flags - AccessFlags::VARARGS, names, FlatMarks::default(), self.origin))
     }
 
+    /// This method of an interface as a member of a class that inherits it. It is only ever selected by, never run.
+    pub(super) fn inherited_by(&self, class: &Class) -> &'static Method {
+        leak(Method::new(class.word(), self.flags, (self.name, self.descriptor), self.marks, self.origin))
+    }
+
     /// The marks by which a declared method is called.
     pub(super) fn marks_of(info: &MethodInfo<'_>, in_value_class: bool) -> FlatMarks {
-        if info.flags.contains(AccessFlags::NATIVE) {
+        if info.flags.contains(AccessFlags::NATIVE) || info.keeps_boxes() {
             FlatMarks::default()
         } else if !in_value_class || info.flags.contains(AccessFlags::STATIC) {
             info.flat
@@ -145,6 +150,10 @@ impl Method {
             info.attributes.has_annotation(&file.pool, descriptor)
         };
         class.loader.is_boot() && self.info().zip(class.file()).is_some_and(annotated)
+    }
+
+    pub fn is_caller_sensitive(&self) -> bool {
+        self.has_vm_annotation("Ljdk/internal/reflect/CallerSensitive;")
     }
 
     /// Whether stack traces leave it out.

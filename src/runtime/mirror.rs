@@ -74,7 +74,8 @@ impl Class {
             EARLY.lock().push(self);
             return Ok(());
         };
-        let mirror = thread.allocate_immortal(known.class)?;
+        let mirror = thread.mutator().allocate_extended(known.class.shape(), self.lay_out_in_mirror(thread)?);
+        let mirror = mirror.ok_or_else(|| thread.throw_out_of_memory())?;
         WORD.set(mirror, self.word().0 as i32);
         LOADER.set(mirror, self.loader.object());
         COMPONENT.set(mirror, self.element().map(Class::mirror));

@@ -202,6 +202,7 @@ impl Monitor {
     #[cold]
     fn contend(&self, thread: &'static Thread, object: Ref) {
         thread.awaited_monitor.set(Some(object));
+        thread.times_blocked.set(thread.times_blocked.get() + 1);
         thread.set_status(Status::Blocked);
         thread.blocking(|| self.lock.lock());
         thread.set_status(Status::Runnable);
@@ -218,11 +219,24 @@ impl Monitor {
     }
 }
 
+/// Runs `action` with an object's lock held.
+pub fn synchronized<T>(thread: &'static Thread, object: Ref, action: impl FnOnce() -> Result<T>) -> Result<T> {
+    enter(thread, object);
+    let result = action();
+    exit(thread, object).and(result)
+}
+
 pub fn is_held_by(thread: &Thread, object: Ref) -> bool {
+    owner_id(object) == Some(thread.id())
+}
+
+/// The id of the thread that holds an object's lock.
+pub fn owner_id(object: Ref) -> Option<u32> {
     let mark = object.mark_word().load(Acquire);
     match mark & TAG_MASK {
-        INFLATED => monitor_of(object).is_held_by(thread),
-        _ => mark & !REENTRIES == thin(thread),
+        INFLATED => Some(monitor_of(object).owner.load(Relaxed)).filter(|&id| id != 0),
+        THIN => Some(mark >> OWNER_SHIFT),
+        _ => None,
     }
 }
 
@@ -238,13 +252,16 @@ pub fn wait(thread: &'static Thread, object: Ref, timeout: Option<Duration>) -> 
     thread.awaited_monitor.set(Some(object));
     thread.wait_until(status, timeout, || thread.is_notified.load(Acquire) || thread.is_interrupted());
     thread.awaited_monitor.set(None);
+    // A thread that has stopped waiting leaves at once, or it would use up a notification while it waits for the lock.
+    let mut waiters = monitor.waiters.lock();
+    let is_notified = thread.is_notified.load(Acquire);
+    if !is_notified {
+        waiters.retain(|&waiter| waiter != thread);
+    }
+    drop(waiters);
     monitor.acquire(thread, object, reentries);
     // A notification must not be lost to an interrupt, which stays pending instead.
-    if thread.is_notified.load(Acquire) {
-        return Ok(());
-    }
-    monitor.waiters.lock().retain(|&waiter| waiter != thread);
-    thread.check_interrupt(None)
+    if is_notified { Ok(()) } else { thread.check_interrupt(None) }
 }
 
 /// `Object.notify` for a `count` of 1, and `notifyAll` for `usize::MAX`.

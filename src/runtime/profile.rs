@@ -26,6 +26,8 @@ bitflags! {
         const LONG_LOOP = 32;
         /// An intrinsic met a case that it leaves to the library's own code.
         const FAILED_INTRINSIC = 64;
+        /// A raw access faulted. The guard stands after the access, and may fail for no other reason.
+        const FAULT = 128;
         /// A stress mode failed a guard that held.
         const STRESS = 1 << 31;
     }

@@ -1,7 +1,21 @@
 //! Finding the member that a name refers to (JVMS 5.4.3), and the method that a receiver runs (JVMS 5.4.6).
 
-use super::{Class, Fault, Field, Method, Result, Thread};
+use super::{Class, Fault, Field, Method, Result, Thread, Thrown};
 use crate::classfile::AccessFlags;
+
+/// Why a receiver has no method to run. The compiler's thread asks too, and cannot throw.
+pub struct Unselectable {
+    fault: Fault,
+    message: String,
+}
+
+impl Unselectable {
+    pub fn throw(self, thread: &'static Thread) -> Thrown {
+        thread.throw(self.fault, self.message)
+    }
+}
+
+pub(super) type Selection = std::result::Result<&'static Method, Unselectable>;
 
 impl Class {
     pub fn find_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
@@ -70,31 +84,52 @@ impl Class {
         all.iter().copied().filter(|method| !is_hidden(method)).collect()
     }
 
-    /// The method that an instance of this class runs for a method of an interface.
-    pub(super) fn implementation(
-        &'static self,
-        declared: &'static Method,
-    ) -> std::result::Result<&'static Method, (Fault, String)> {
-        let Method { name, descriptor, .. } = *declared;
-        if !self.is_subtype_of(declared.class()) {
-            let message = format!("Class {self} does not implement the requested interface {}", declared.class());
-            return Err((Fault::IncompatibleClassChange, message));
+    pub fn check_implements(&'static self, interface: &'static Class) -> std::result::Result<(), Unselectable> {
+        if self.is_subtype_of(interface) {
+            return Ok(());
         }
+        let message = format!("Class {self} does not implement the requested interface {interface}");
+        Err(Unselectable { fault: Fault::IncompatibleClassChange, message })
+    }
+
+    /// The method that an instance of this class runs for one that comes from an interface.
+    pub(super) fn implementation(&'static self, declared: &'static Method) -> Selection {
+        self.check_implements(declared.class())?;
         let overrider = |class: &Class| {
-            class.declared_method(name, descriptor).filter(|method| !method.is_static() && !method.is_private())
+            let method = class.declared_method(declared.name, declared.descriptor);
+            method.filter(|method| !method.is_static() && !method.is_private())
         };
-        if let Some(method) = self.ancestry().find_map(overrider) {
-            let is_public = method.flags.contains(AccessFlags::PUBLIC);
-            return if is_public { Ok(method) } else { Err((Fault::IllegalAccess, method.to_string())) };
-        }
-        let mut defaults = self.most_specific(name, descriptor).into_iter().filter(|method| !method.is_abstract());
-        match (defaults.next(), defaults.next()) {
-            (Some(only), None) => Ok(only),
-            (Some(one), Some(other)) => {
-                Err((Fault::IncompatibleClassChange, format!("Conflicting default methods: {one} {other}")))
+        match self.ancestry().find_map(overrider) {
+            // Only `invokeinterface` minds.
+            Some(method) if declared.class().is_interface() && !method.flags.contains(AccessFlags::PUBLIC) => {
+                Err(Unselectable { fault: Fault::IllegalAccess, message: method.to_string() })
             }
-            _ => Err((Fault::AbstractMethod, format!("Receiver class {self} does not implement {declared}"))),
+            Some(method) => Ok(method),
+            None => self.default_method(declared),
         }
+    }
+
+    /// The method that `invokespecial` runs when its search starts at this class or interface.
+    pub(super) fn special_implementation(&'static self, resolved: &'static Method) -> Selection {
+        let own = |class: &'static Class| {
+            let method = class.declared_method(resolved.name, resolved.descriptor)?;
+            let is_inherited = class == self || !self.is_interface() || method.flags.contains(AccessFlags::PUBLIC);
+            (is_inherited && !method.is_static()).then_some(method)
+        };
+        self.ancestry().find_map(own).map_or_else(|| self.default_method(resolved), Ok)
+    }
+
+    fn default_method(&'static self, declared: &'static Method) -> Selection {
+        let candidates = self.most_specific(declared.name, declared.descriptor);
+        let mut defaults = candidates.into_iter().filter(|method| !method.is_abstract());
+        let (fault, message) = match (defaults.next(), defaults.next()) {
+            (Some(only), None) => return Ok(only),
+            (Some(one), Some(other)) => {
+                (Fault::IncompatibleClassChange, format!("Conflicting default methods: {one} {other}"))
+            }
+            _ => (Fault::AbstractMethod, format!("Receiver class {self} does not implement {declared}")),
+        };
+        Err(Unselectable { fault, message })
     }
 }
 

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::incomplete::Reading;
+use super::raw_access::RawAccess;
 use super::shared::{identity, leak};
 use super::{KnownField, Loader, Result, Slot, Slots, Stack, vm};
 use crate::heap::{Mutator, Ref};
@@ -45,6 +47,9 @@ pub struct Thread {
     pub scoped_value_cache: Cell<Option<Ref>>,
     /// The object whose monitor the thread is blocked on or waits on. Its stack keeps that in place.
     pub awaited_monitor: Cell<Option<Ref>>,
+    /// How often it has found a monitor taken, and how often it has waited, slept or parked.
+    pub times_blocked: Cell<i64>,
+    pub times_waited: Cell<i64>,
     pub stack: Stack,
     /// Roots that are not on a stack: JNI's local references, and what natives collect.
     kept: RefCell<Vec<Ref>>,
@@ -55,6 +60,8 @@ pub struct Thread {
     /// Whether the allocation under way gets another try, so that its failure does not count yet.
     pub will_retry_allocation: Cell<bool>,
     pub(super) hash_state: Cell<u32>,
+    pub(super) reading: RefCell<Reading>,
+    pub(super) raw_access: RawAccess,
 
     /// `LockSupport`'s permit.
     pub permit: AtomicBool,
@@ -127,6 +134,8 @@ impl Thread {
             object: Cell::default(),
             scoped_value_cache: Cell::default(),
             awaited_monitor: Cell::default(),
+            times_blocked: Cell::default(),
+            times_waited: Cell::default(),
             stack: Stack::default(),
             kept: RefCell::default(),
             defining: RefCell::default(),
@@ -134,6 +143,8 @@ impl Thread {
             is_out_of_memory: Cell::default(),
             will_retry_allocation: Cell::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9) | 1),
+            reading: RefCell::default(),
+            raw_access: RawAccess::default(),
             permit: AtomicBool::default(),
             is_notified: AtomicBool::default(),
             is_woken: Mutex::default(),
@@ -145,6 +156,8 @@ impl Thread {
     pub fn detach(&'static self) {
         [&self.pending, &self.object, &self.scoped_value_cache].into_iter().for_each(|root| root.set(None));
         self.release_kept(0);
+        self.times_blocked.take();
+        self.times_waited.take();
         self.permit.store(false, Ordering::Relaxed);
         self.stack.free();
         self.mutator.detach();
@@ -264,6 +277,7 @@ impl Thread {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.set_status(status);
         let mut done = is_done();
+        self.times_waited.set(self.times_waited.get() + i64::from(!done));
         while !done && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             self.blocking(|| {
                 let mut is_woken = self.is_woken.lock();

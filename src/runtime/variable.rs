@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering, Ordering::Relaxed, fence};
 
-use super::{Class, Fault, HasClass, Result, Slot, Slots, Thread};
+use super::{Class, Field, HasClass, Result, Slot, Slots, Thread};
 use crate::code::OnNull;
 use crate::heap::{self, Ref};
 use crate::layout::{Form, HEADER_SIZE, Leaf, Place, Scalar, ValueLayout};
@@ -133,6 +133,8 @@ pub struct Variable {
     pub value: Option<&'static ValueLayout>,
     pub place: Place,
     pub is_volatile: bool,
+    /// `None` for an element.
+    pub field: Option<&'static Field>,
 }
 
 impl Variable {
@@ -187,10 +189,7 @@ impl Variable {
                 (_, _, Form::Flat(value)) => set_reference(box_value(thread, value, slots)?),
                 (stored, Some(value), Form::Scalar(_)) => {
                     let given = Option::from_slot(slots[0].get());
-                    if given.is_none() {
-                        let class = Class::from_word(value.class);
-                        return Err(thread.throw(Fault::NullPointer, format!("a {class} cannot be null")));
-                    }
+                    thread.check_complete(given.ok_or_else(|| thread.refuse_null_in(value, self.field))?)?;
                     if let Form::Flat(_) = stored {
                         copy_leaves(contents(thread, given, value)?, &value.leaves, base, &self.place);
                     } else {

@@ -11,8 +11,8 @@ impl Class {
     pub(super) fn verify(&'static self, thread: &'static Thread) -> Result<()> {
         let mut classes = Neighbours { thread, class: self, thrown: None };
         let file = self.constants_file();
-        // In a descriptor, a hidden class's name means another class. A value's flat positions are its own, however.
-        let hidden = (self.is_hidden && self.value.is_none()).then(|| &*Box::leak(Box::new(file.renamed(HIDDEN))));
+        // In a descriptor, a hidden class's name means another class.
+        let hidden = self.is_hidden.then(|| &*Box::leak(Box::new(file.renamed(HIDDEN))));
         code::verify(hidden.unwrap_or(file), &mut classes).map_err(|error| {
             let fault = if matches!(error, VerifyError::Malformed(_)) { Fault::ClassFormat } else { Fault::Verify };
             classes.thrown.unwrap_or_else(|| thread.throw(fault, error))
@@ -34,7 +34,7 @@ impl Neighbours {
     fn load(&mut self, name: &str) -> Answer<&'static Class> {
         let loaded = match name {
             HIDDEN => Ok(self.class),
-            _ if self.class.is_hidden && self.class.value.is_none() => self.class.loader.load(self.thread, name),
+            _ if self.class.is_hidden => self.class.loader.load(self.thread, name),
             _ => self.class.load_named(self.thread, name),
         };
         loaded.map_err(|thrown| {

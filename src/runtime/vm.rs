@@ -25,6 +25,10 @@ pub struct Options {
     pub execution: Execution,
     /// Ignore the value marks, as another JVM would.
     pub boxed: bool,
+    /// `--enable-preview`
+    pub allows_preview: bool,
+    /// `--finalization=disabled`
+    pub skips_finalizers: bool,
     /// `-Xss`
     pub stack_bytes: Option<usize>,
     pub heap: heap::Config,

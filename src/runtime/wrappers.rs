@@ -40,6 +40,13 @@ pub fn wrap(thread: &'static Thread, scalar: Scalar, slot: u64) -> Result<Option
     Ok(Some(wrapper))
 }
 
+/// As [`wrap`], but a small number gets the wrapper that the library keeps for it.
+pub fn value_of(thread: &'static Thread, scalar: Scalar, slot: u64) -> Result<Option<Ref>> {
+    let Some(name) = class_name(scalar) else { return Ok(Slot::from_slot(slot)) };
+    let descriptor = format!("({})L{name};", super::known().primitive(Some(scalar)).descriptor());
+    thread.call_static(name, "valueOf", &descriptor, &[slot]).map(Slot::from_slot)
+}
+
 /// An object as a slot of type `wanted`, if unboxing and widening lead there. A reference is not checked.
 pub fn unwrap(object: Option<Ref>, wanted: Scalar) -> Option<u64> {
     if wanted == Scalar::Ref {

@@ -45,14 +45,21 @@ class Main {
 
     static String exhaust(UnaryOperator<Node> grow) {
         for (int i = 0; i < 5000; i++) grow.apply(null);
-        String outcome = "handled inside";
+        boolean isThrownOut = false;
+        // With little room left, the loop below is not compiled, and so cannot put a `try` around what it inlines.
+        var ballast = new java.util.ArrayList<long[]>(10_000);
+        try {
+            while (true) ballast.add(new long[1000]);
+        } catch (OutOfMemoryError full) {
+        }
         try {
             for (Node next; (next = grow.apply(head)) != null; ) head = next;
         } catch (OutOfMemoryError full) {
-            outcome = "thrown out";
+            isThrownOut = true;
         }
         head = last = null;
-        return outcome;
+        ballast.clear();
+        return isThrownOut ? "thrown out" : "handled inside";
     }
 
     public static void main(String[] args) {

@@ -7,16 +7,17 @@ class Main {
     static WeakReference<Object> weak;
     static int early;
 
-    static void look(boolean collects) {
-        if (collects) System.gc();
+    static void collectAndLook() {
+        System.gc();
         if (weak.refersTo(null)) early++;
+        if (weak.get() == null) early++;
     }
 
     static void inField(boolean collects) {
         Holder holder = new Holder();
         holder.held = shared;
         shared = null;
-        look(collects);
+        if (collects) collectAndLook();
         Reference.reachabilityFence(holder);
     }
 
@@ -24,7 +25,7 @@ class Main {
         Holder holder = new Holder();
         holder.held = new Object[] {holder, shared};
         shared = null;
-        look(collects);
+        if (collects) collectAndLook();
         Reference.reachabilityFence(holder);
     }
 

@@ -48,6 +48,17 @@ public class Management {
         }
         ThreadInfo info = threads.getThreadInfo(one.threadId(), 1);
         System.out.println(info.getThreadState() + " " + (info.getLockOwnerId() == other.threadId()));
+        System.out.println(info.getBlockedCount() > 0);
+
+        var lock = new java.util.concurrent.locks.ReentrantLock();
+        lock.lock();
+        Thread.sleep(1);
+        synchronized (block) {
+            ThreadInfo own = threads.getThreadInfo(new long[] {Thread.currentThread().threadId()}, true, true)[0];
+            System.out.println(own.getLockedMonitors()[0].getClassName() + " " + own.getLockedMonitors().length);
+            System.out.println(own.getLockedSynchronizers()[0].getClassName() + " " + (own.getWaitedCount() > 0));
+        }
+        lock.unlock();
         System.out.println(ManagementFactory.getPlatformMBeanServer()
                 .getAttribute(new ObjectName("java.lang:type=Runtime"), "SpecVersion"));
     }
@@ -60,4 +71,7 @@ public class Management {
 //> true
 //> true
 //> BLOCKED true
+//> true
+//> [B 1
+//> java.util.concurrent.locks.ReentrantLock$NonfairSync true
 //> 25

@@ -124,3 +124,56 @@ fn so_may_its_other_libraries_however_they_are_bound() {
         expect_output(outcome, "JVM_FirstNovelty\nJVM_SecondNovelty\n7");
     }
 }
+
+/// With no mapping left the VM must still start or refuse threads, load classes, compile and collect.
+#[test]
+fn a_program_may_use_up_the_mappings() {
+    let project = Project::compiled(
+        r#"import java.nio.channels.FileChannel;
+        record Node(Node left, Node right) {}
+        Node tree(int depth) { return depth == 0 ? null : new Node(tree(depth - 1), tree(depth - 1)); }
+        void main() throws Exception {
+            var threads = new ArrayList<Thread>();
+            var done = new CountDownLatch(1);
+            try (var file = FileChannel.open(Path.of("Main.java")); var arena = Arena.ofConfined()) {
+                try {
+                    // Some kernels allow more mappings than a test should make.
+                    for (int i = 0; i < 70_000; i++) file.map(FileChannel.MapMode.READ_ONLY, 0, 100, arena);
+                } catch (IOException full) {
+                }
+                for (int i = 0; i < 50; i++) {
+                    try {
+                        threads.add(Thread.startVirtualThread(() -> { while (done.getCount() > 0) LockSupport.parkNanos(1000000); }));
+                    } catch (OutOfMemoryError refused) {
+                    }
+                }
+                Node kept = tree(18);
+                System.gc();
+                IO.println(java.time.LocalDate.of(2020, 1, 31).plusMonths(1) + " " + (kept != null));
+            }
+            done.countDown();
+            for (Thread thread : threads) thread.join();
+            Thread.ofPlatform().start(() -> IO.println("started")).join();
+        }"#,
+    );
+    project.prints("-cp classes Main", "2020-02-29 true\nstarted");
+}
+
+#[test]
+fn threads_may_use_up_the_address_space() {
+    let project = Project::compiled(
+        r#"void main() throws Exception {
+            var done = new CountDownLatch(1);
+            Runnable wait = () -> { try { done.await(); } catch (InterruptedException e) { } };
+            try {
+                while (true) Thread.ofPlatform().start(wait);
+            } catch (OutOfMemoryError refused) {
+                IO.println(refused.getMessage().startsWith("unable to create native thread") + " " + java.time.Year.of(2020));
+            }
+            done.countDown();
+        }"#,
+    );
+    for kilobytes in [700_000, 1_000_000, 2_000_000] {
+        expect_output(run(&mut project.shell(&format!("ulimit -v {kilobytes}; byval -cp classes Main"))), "true 2020");
+    }
+}

@@ -9,7 +9,7 @@ use super::operands::{Operand, Place, reg};
 use crate::classfile::{AccessFlags, Switch};
 use crate::code::error::{Result, ensure};
 use crate::code::flow::{Block, Flow};
-use crate::code::{BinaryOp, Condition, Handler, Instr, Pc, RegisterCode, SwitchTable};
+use crate::code::{BinaryOp, Condition, Handler, Instr, Pc, Reg, RegisterCode, SwitchTable};
 use crate::layout::{Form, Kind, ValueLayout};
 
 /// What the current pass knows about a block.
@@ -56,6 +56,7 @@ impl Translator<'_> {
             });
             self.out.emit(Instr::MonitorEnter { src: dst });
         }
+        self.notice_entry();
     }
 
     /// Gives a header to exactly the blocks that were jumped back to, and says whether that is news.
@@ -189,10 +190,16 @@ impl Translator<'_> {
             }
             None => reg(0),
         };
+        self.epilogue(Some(src));
+        self.out.emit(Instr::Return { src, count: self.signature.result_width() as u16 });
+    }
+
+    /// `result` is `None` on the way out with an exception.
+    fn epilogue(&mut self, result: Option<Reg>) {
+        self.notice_exit(result);
         if self.is_synchronized() {
             self.out.emit(Instr::MonitorExit { src: reg(self.slots.reserved()) });
         }
-        self.out.emit(Instr::Return { src, count: self.signature.result_width() as u16 });
     }
 
     /// Repeats the exception table for each copy of the code, within which instructions ascend by bytecode offset.
@@ -225,13 +232,13 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Whatever is thrown out of a synchronized method unlocks it on the way.
-    fn add_unlocking_handler(&mut self) {
+    /// Whatever is thrown out of the method runs its epilogue on the way.
+    fn add_epilogue_handler(&mut self) {
         let (exception, end) = (self.slots.stack_base(), self.out.here());
         let start = self.labels[0].start.unwrap_or(end);
         self.out.reserve(exception + 1);
         self.out.code.handlers.push(Handler { start, end, to: end, catch: None, exception: reg(exception) });
-        self.out.emit(Instr::MonitorExit { src: reg(self.slots.reserved()) });
+        self.epilogue(None);
         self.out.emit(Instr::Throw { src: reg(exception) });
     }
 
@@ -239,8 +246,8 @@ impl Translator<'_> {
         if !self.flow.rules.code.handlers.is_empty() {
             self.add_handlers()?;
         }
-        if self.is_synchronized() {
-            self.add_unlocking_handler();
+        if self.is_synchronized() || self.notices_exit() {
+            self.add_epilogue_handler();
         }
         self.out.reserve(self.signature.result_width());
         let (mut code, frame_size) = (std::mem::take(&mut self.out.code), self.out.frame_size);

@@ -5,6 +5,7 @@
 //! be flat), its code is thrown away and the next pass starts with that knowledge.
 
 mod control;
+mod notices;
 mod objects;
 mod operands;
 mod slots;
@@ -79,7 +80,8 @@ impl<'t> Translator<'t> {
     ) -> Result<Self> {
         let values = signature.parameters.iter().chain(&signature.result).filter_map(|form| form.value());
         let layouts: SmallVec<_> = values.map(|value| (value.name, value)).collect();
-        let subtyping = if class.knows_values || !layouts.is_empty() { Subtyping::Names } else { Subtyping::Kinds };
+        let tracks_values = class.knows_values && !method.keeps_boxes() || !layouts.is_empty();
+        let subtyping = if tracks_values { Subtyping::Names } else { Subtyping::Kinds };
         let builds_value = class.value.is_some() && method.name == CONSTRUCTOR;
         let marks = marks_of(signature, !method.is_static() && !builds_value);
         let (rules, initial) = Rules::new(class, method, marks, subtyping)?;

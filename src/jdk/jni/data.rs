@@ -126,7 +126,7 @@ pub fn at(index: usize) -> Option<usize> {
 }
 
 fn base(holder: Ref, field: &Field) -> usize {
-    if field.is_static() { field.class().statics().address() } else { holder.address() }
+    if field.is_static() { field.static_holder().address() } else { holder.address() }
 }
 
 /// The value is in whichever of the two registers suits its type.

@@ -6,7 +6,7 @@ use std::ptr;
 use super::functions;
 use crate::heap::{Ref, Root, WeakRoot};
 use crate::platform::foreign::Returned;
-use crate::runtime::{Result, Slot, Thread};
+use crate::runtime::{Result, Slot, Thread, monitor};
 
 #[repr(C)]
 pub struct Env {
@@ -15,6 +15,8 @@ pub struct Env {
     floor: Cell<usize>,
     /// The same count for each `PushLocalFrame`.
     frames: RefCell<Vec<usize>>,
+    /// An entry for each `MonitorEnter` that has not had its `MonitorExit`.
+    locked: RefCell<Vec<Root>>,
 }
 
 thread_local! {
@@ -23,6 +25,7 @@ thread_local! {
         functions: functions::table().as_ptr(),
         floor: Cell::default(),
         frames: RefCell::default(),
+        locked: RefCell::default(),
     });
 }
 
@@ -65,6 +68,31 @@ impl Env {
 
     pub fn release_local(thread: &Thread, object: Ref) {
         thread.release_one(ENV.with(|env| env.floor.get()), object);
+    }
+
+    pub fn lock(thread: &'static Thread, object: Ref) {
+        monitor::enter(thread, object);
+        ENV.with(|env| env.locked.borrow_mut().push(Root::new(Some(object))));
+    }
+
+    pub fn unlock(thread: &'static Thread, object: Ref) -> Result<()> {
+        ENV.with(|env| {
+            let mut locked = env.locked.borrow_mut();
+            if let Some(index) = locked.iter().rposition(|root| root.get() == Some(object)) {
+                locked.remove(index);
+            }
+        });
+        monitor::exit(thread, object)
+    }
+
+    /// Releases the monitors that C still holds when its thread ends.
+    pub fn unlock_all(thread: &'static Thread) {
+        for object in ENV.with(|env| env.locked.take()).iter().filter_map(Root::get) {
+            // Java code may have released it on C's behalf.
+            if monitor::is_held_by(thread, object) {
+                let _cannot_fail = monitor::exit(thread, object);
+            }
+        }
     }
 
     pub fn push_frame(thread: &Thread) {

@@ -12,7 +12,7 @@ use crate::jdk::natives::names;
 use crate::jdk::unsafe_runtime::allocate_instance;
 use crate::jdk::{class_loading, reflection, threads, traces};
 use crate::platform::foreign::Returned;
-use crate::runtime::{Class, Fault, Field, HasClass, Loader, Method, Result, Slot, Thread, monitor, strings};
+use crate::runtime::{Class, Fault, Field, HasClass, Loader, Method, Result, Slot, Thread, strings};
 use crate::slots;
 
 const LENGTH: usize = 236;
@@ -136,12 +136,12 @@ fn at(index: usize) -> Option<usize> {
             Ok(())
         }),
         217 => function!(|thread, object: Ref| {
-            monitor::enter(thread, object);
+            Env::lock(thread, object);
             Ok(())
         }),
         218 => bare_function!(|thread, [object, _, _]| {
             // SAFETY: JNI makes the caller pass a handle.
-            status(unsafe { Ref::from_c(thread, object) }.and_then(|object| monitor::exit(thread, object)))
+            status(unsafe { Ref::from_c(thread, object) }.and_then(|object| Env::unlock(thread, object)))
         }),
         219 => java_vm::get_java_vm as *const () as usize,
         // GetModule, IsVirtualThread

@@ -6,6 +6,7 @@ use super::convert::FromC;
 use super::env::Env;
 use crate::heap::Ref;
 use crate::jdk::threads;
+use crate::platform;
 use crate::runtime::{Result, Thread};
 
 pub const NEWEST_VERSION: i32 = 24 << 16;
@@ -104,12 +105,14 @@ unsafe fn adopt(thread: &'static Thread, arguments: Option<&AttachArguments>, is
     threads::adopt(thread, thread.non_null(group.or_else(threads::main_group))?, name.as_deref(), is_daemon)
 }
 
-pub fn attach_daemon() -> bool {
+/// Has the calling thread join the VM until it ends.
+pub fn attach_for_life() -> bool {
+    platform::thread::at_exit(|| _ = detach());
     // SAFETY: there are no arguments to get wrong.
     unsafe { attach::<true>(0, &mut std::ptr::null(), None) == OK }
 }
 
-pub extern "C" fn detach() -> i32 {
+extern "C" fn detach() -> i32 {
     match Thread::current() {
         Some(thread) if thread.stack.depth() > 0 => return FAILED,
         Some(thread) => {

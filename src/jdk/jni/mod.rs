@@ -13,4 +13,4 @@ mod java_vm;
 
 pub use binding::{Binding, CLibrary, bind};
 pub use env::{Env, fatal};
-pub use java_vm::{attach_daemon, detach, is_supported_version};
+pub use java_vm::{attach_for_life, is_supported_version};

@@ -55,7 +55,7 @@ fn invoke(
     }
     let outcome = if method.is_static() { thread.call(method, &slots) } else { thread.call_virtual(method, &slots) };
     let result = outcome.map_err(|thrown| blame_target(thread, thrown))?;
-    types.result.map_or(Ok(None), |result_type| wrappers::wrap(thread, result_type.into(), result))
+    types.result.map_or(Ok(None), |result_type| wrappers::value_of(thread, result_type.into(), result))
 }
 
 fn blame_target(thread: &'static Thread, thrown: Thrown) -> Thrown {

@@ -131,9 +131,8 @@ fn load_described(thread: &'static Thread, context: &Class, descriptor: &str) ->
 
 /// A new `java.lang.reflect.Field`.
 pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<Ref> {
-    // The library reads fields only through method handles. Until this class is up it calls methods without them,
-    // which is quicker to start.
-    thread.initialized_class("java/lang/invoke/MethodHandleNatives")?;
+    // The library reads fields only through method handles.
+    thread.start_method_handles()?;
     let (class, attributes) = (field.class(), &field_info(field).attributes);
     let file = class.constants_file();
     let arguments = slots![
@@ -155,6 +154,10 @@ pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<R
 
 /// A new `java.lang.reflect.Method` or `Constructor`.
 pub fn reflect_method(thread: &'static Thread, method: &'static Method) -> Result<Ref> {
+    // Only method handles tell such a method rightly who has called it.
+    if method.is_caller_sensitive() {
+        thread.start_method_handles()?;
+    }
     let (class, info, types) = (method.class(), method_info(method), method.parsed_descriptor());
     let (file, loader) = (class.constants_file(), class.loader);
     let attribute = |name| raw_attribute(thread, file, &info.attributes, name);

@@ -130,8 +130,14 @@ impl Builder {
         match if scalar == Scalar::Ref { self.elements(array, true) } else { Elements::References } {
             Elements::References => drop(plain(self)),
             Elements::Flat(value) => {
-                let slots = self.unbox(stored, value, OnNull::Throw);
-                self.store_value(array, index, value, &slots);
+                let store = |this: &mut Builder| {
+                    let slots = this.unbox(stored, value, OnNull::Throw);
+                    this.store_value(array, index, value, &slots);
+                    Vec::new()
+                };
+                // Null throws, unless it is deserialization that stores it.
+                let is_object = self.is_non_null(stored);
+                self.interpret_if(!is_object, |this| this.minding_incomplete_boxes(value, store));
             }
             Elements::Varying => {
                 let holds_values = self.holds_values(array);

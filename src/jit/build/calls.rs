@@ -20,6 +20,7 @@ pub(super) struct Site {
     pub signature: &'static Signature,
     pub arguments: Vec<Value>,
     receivers: &'static Receivers,
+    named_interface: Option<&'static Class>,
 }
 
 type Results = Result<Vec<Value>, Refusal>;
@@ -28,7 +29,8 @@ impl Builder {
     pub(super) fn call(&mut self, args: Reg, index: usize) -> Results {
         let (state, signature) = (&self.body().calls[index], &self.body().code.calls[index].signature);
         let arguments = self.get_run(args, signature.argument_width());
-        let site = Site { args, signature, arguments, receivers: &state.receivers };
+        let named_interface = state.link.get().and_then(|link| link.named_interface);
+        let site = Site { args, signature, arguments, receivers: &state.receivers, named_interface };
         let Some(link) = state.link.get() else {
             let method = self.unlinked()[0];
             return Ok(self.call_address(method, &site));
@@ -134,8 +136,17 @@ impl Builder {
     }
 
     fn call_through_table(&mut self, callee: Callee, site: &Site) -> Vec<Value> {
+        self.require_named_interface(site);
         let method = self.table_entry(callee, site.arguments[0]);
         self.call_address(method, site)
+    }
+
+    /// This comes after the tests for the receiver's class, which mostly decide it.
+    fn require_named_interface(&mut self, site: &Site) {
+        if let Some(interface) = site.named_interface {
+            let implements = self.is_instance(site.arguments[0], interface);
+            self.require(implements);
+        }
     }
 
     fn address_of(&mut self, method: &'static Method) -> Value {
@@ -143,6 +154,7 @@ impl Builder {
     }
 
     fn call_method(&mut self, method: &'static Method, site: &Site) -> Results {
+        self.require_named_interface(site);
         if self.path.is_dead {
             return Ok(Vec::new());
         } else if let Some(results) = self.intrinsic(method, &site.arguments) {

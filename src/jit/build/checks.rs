@@ -126,6 +126,18 @@ impl Builder {
         self.invoke(Op::Step { is_caught: self.catches(), awaits_link }, &self.operands(), results.into_iter())
     }
 
+    /// Leaves the current instruction to the interpreter in a rare case, and otherwise builds it as `usually` says.
+    pub(super) fn interpret_if(
+        &mut self,
+        is_rare: Predicate,
+        usually: impl FnOnce(&mut Builder) -> Vec<Value>,
+    ) -> Vec<Value> {
+        match self.expect(&[!is_rare]) {
+            Some(()) => usually(self),
+            None => self.choose(is_rare, 0.001, |this| this.interpret(false), usually),
+        }
+    }
+
     /// For an instruction that has never run.
     pub(super) fn unlinked(&mut self) -> Vec<Value> {
         if self.never(Observed::THROW) {

@@ -61,7 +61,18 @@ impl Builder {
         let Some(link) = self.body().fields[site].get() else { return drop(self.unlinked()) };
         let (field, given) = (link.field, self.body().code.fields[site].form);
         let (holder, variable) = (self.holder(object, link), field.variable());
-        let mut slots = self.get_run(src, given.width());
+        let put = |this: &mut Builder| {
+            this.store_field(holder, field, given, this.get_run(src, given.width()));
+            Vec::new()
+        };
+        match variable.value.filter(|_| given == Form::REF) {
+            Some(value) => self.minding_incomplete_boxes(value, put),
+            None => put(self),
+        };
+    }
+
+    fn store_field(&mut self, holder: Value, field: &'static Field, given: Form, mut slots: Vec<Value>) {
+        let variable = field.variable();
         match variable.value.or(given.value()) {
             None => slots[0] = self.narrow(variable.place[0].scalar, slots[0]),
             Some(value) => {
@@ -110,6 +121,26 @@ impl Builder {
 
     pub(super) fn fill_box(&mut self, object: Value, value: &'static ValueLayout, slots: &[Value]) {
         box_accesses(value).zip(slots).for_each(|(access, &slot)| self.store(access, &[object], slot));
+    }
+
+    /// Builds an instruction that copies out of a box. While deserialization has incomplete ones of that class about,
+    /// the interpreter does it.
+    pub(super) fn minding_incomplete_boxes(
+        &mut self,
+        value: &'static ValueLayout,
+        copy: impl FnOnce(&mut Builder) -> Vec<Value>,
+    ) -> Vec<Value> {
+        if !Class::from_word(value.class).can_be_incomplete() {
+            return copy(self);
+        }
+        // Only the thread's own calls can change what matters to it, as with any field that is not volatile.
+        let area = Area::Field { class: value.class.0, offset: 0 };
+        let count = Access { scalar: Scalar::Int, offset: Class::INCOMPLETE_BOXES_OFFSET as i32, area };
+        let mut cursor = self.cursor();
+        let class = cursor.long(value.class.0.into());
+        let count = cursor.load(count, &[class]);
+        let has_any = cursor.is_nonzero(count);
+        self.interpret_if(has_any, copy)
     }
 
     pub(super) fn require_box(&mut self, object: Value, value: &'static ValueLayout) -> Value {

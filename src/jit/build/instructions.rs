@@ -1,10 +1,10 @@
 //! What each instruction of register code adds to the graph.
 
 use super::{Builder, Refusal};
-use crate::code::{BinaryOp, Instr, PoolIndex};
+use crate::code::{BinaryOp, Event, Instr, PoolIndex};
 use crate::jit::ir::{Exit, Op, Value};
 use crate::jit::{helpers, stress};
-use crate::layout::Kind;
+use crate::layout::{Kind, Scalar};
 use crate::runtime::{Class, Observed, known};
 
 impl Builder {
@@ -68,7 +68,10 @@ impl Builder {
 
             Instr::DefaultValue { value, .. } => return self.default_value(value),
             Instr::Box { src, value, .. } => self.make_box(value, &self.get_run(src, value.width())),
-            Instr::Unbox { src, on_null, value, .. } => return self.unbox(self.get(src), value, on_null),
+            Instr::Unbox { src, on_null, value, .. } => {
+                let unbox = |this: &mut Builder| this.unbox(this.get(src), value, on_null);
+                return self.minding_incomplete_boxes(value, unbox);
+            }
             _ => {
                 self.statement(instr);
                 return Vec::new();
@@ -132,6 +135,7 @@ impl Builder {
                 let object = self.require_non_null(self.get(src));
                 self.throwing(Op::MonitorExit, Kind::Int, &[object]);
             }
+            Instr::Notice { src, event } => self.notice(self.get(src), event),
             _ => unreachable!("{instr:?} has a result"),
         }
     }
@@ -145,6 +149,22 @@ impl Builder {
             (BinaryOp::Rem, Kind::Float | Kind::Double) => self.cursor().add(helpers::remainder(kind), kind, &[a, b]),
             _ => self.cursor().binary(op, a, b),
         }
+    }
+
+    fn notice(&mut self, object: Value, event: Event) {
+        if self.exact_class(object).is_some_and(|class| !class.watches(event)) {
+            return;
+        }
+        let test = |this: &mut Builder| {
+            let word = this.class_word(object);
+            let mut cursor = this.cursor();
+            let events = cursor.class_field(Scalar::Byte, word, Class::WATCHED_EVENTS_OFFSET);
+            let watched = cursor.with_constant(BinaryOp::And, events, event.bit().into());
+            let is_watched = cursor.is_nonzero(watched);
+            this.interpret_if(is_watched, |_| Vec::new())
+        };
+        let is_object = self.is_non_null(object);
+        self.choose(is_object, 0.99, test, |_| Vec::new());
     }
 
     fn class_at(&self, index: PoolIndex) -> Option<&'static Class> {

@@ -124,7 +124,8 @@ pub fn link_polymorphic(
     site: &'static CallSite,
     method: &'static Method,
 ) -> Result<CallLink> {
-    let link = |callee| CallLink { callee, checks_receiver: !method.is_static(), initializes: None };
+    let link =
+        |callee| CallLink { callee, checks_receiver: !method.is_static(), named_interface: None, initializes: None };
     let descriptor = caller.member_at(thread, site.method)?.descriptor;
     let (callee, appendix) = match method.primitive_callee(descriptor) {
         Some(callee) if site.marks.is_empty() => return Ok(link(callee)),

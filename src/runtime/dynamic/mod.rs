@@ -81,5 +81,5 @@ pub(super) fn link_call_site(
     let bootstrap = Bootstrap::at(thread, body.class(), site.method)?;
     let generated = bootstrap.generate(site.marks)?.and_then(generator::target_of);
     let method = generated.map_or_else(|| handles::link_call_site(&bootstrap, site.marks), Ok)?;
-    Ok(CallLink { callee: Callee::Direct(method), checks_receiver: false, initializes: None })
+    Ok(CallLink { callee: Callee::Direct(method), checks_receiver: false, named_interface: None, initializes: None })
 }

@@ -1,0 +1,30 @@
+//! Programs with JNI code of their own. Each `Name.java` in `tests/jni` gets the library built from `name.c`.
+
+#[expect(dead_code, reason = "each test crate uses a part of it")]
+mod support;
+
+use std::process::Command;
+
+use support::project::expect_output;
+use support::{Program, byval, run};
+
+fn check(name: &str) {
+    let program = Program::all_in("tests/jni").into_iter().find(|program| program.name == name).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    let (library, include) = (scratch.path().join("library.so"), byval::jdk::locate().unwrap().join("include"));
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]);
+    cc.arg("-I").arg(&include).arg("-I").arg(include.join("linux"));
+    expect_output(run(cc.arg(program.path.with_file_name(name.to_lowercase() + ".c")).arg("-o").arg(&library)), "");
+    program.judge(&run(byval().arg("run").arg(&program.path).arg(&library))).unwrap();
+}
+
+#[test]
+fn c_calls_java_and_java_calls_c() {
+    check("Calls");
+}
+
+#[test]
+fn threads_of_c_join_and_leave() {
+    check("Visitors");
+}
