@@ -13,7 +13,13 @@ pub enum FormatError {
         MAJOR_VERSIONS.end()
     )]
     UnsupportedVersion { major: u16, minor: u16 },
-    #[error("{} {} is not supported: byval reads version {}", values::VERSION, .0, values::CURRENT_VERSION)]
+    #[error(
+        "{} {} is not supported: byval reads versions {} to {}",
+        values::VERSION,
+        .0,
+        values::VERSIONS.start(),
+        values::VERSIONS.end()
+    )]
     UnsupportedValueVersion(u16),
     #[error("Truncated class file")]
     Truncated,

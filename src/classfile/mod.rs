@@ -28,7 +28,7 @@ pub use error::FormatError;
 pub use flags::AccessFlags;
 pub use opcode::Opcode;
 pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, decode_modified_utf8, intern};
-pub use values::{FlatMarks, ValueFlags};
+pub use values::{FlatMarks, REWRITING_ADVICE, ValueFlags};
 pub use writer::{ClassWriter, CodeWriter, Label, PoolWriter};
 
 pub(crate) use reader::Reader;

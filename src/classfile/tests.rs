@@ -43,6 +43,20 @@ fn misplaced_value_marks_are_refused() {
 }
 
 #[test]
+fn a_signature_with_kinds_fits_only_the_parameters_it_was_written_for() {
+    let marks = FlatMarks::default().with_parameter(1);
+    let parse = |descriptor, version| {
+        let body = [0, 1, 1, 3, b'[', b'L', b'L'];
+        Reader::whole(&body, "the signature", |reader| FlatMarks::parse(reader, descriptor, version))
+    };
+    assert_eq!(parse("([ILV;LV;)V", 2), Ok(marks));
+    assert!(parse("([ILV;LV;)V", 1).is_err());
+    for rewritten in ["(LV;LV;)V", "(LV;LV;B)V", "([ILV;LV;I)V"] {
+        assert!(parse(rewritten, 2).unwrap_err().to_string().contains("other parameters"), "{rewritten}");
+    }
+}
+
+#[test]
 fn versions_are_refused_just_outside_their_range() {
     for major in 44..=70 {
         let verdict = class(|class| class.major = major).map(drop);

@@ -4,10 +4,14 @@
 //! class   byval.Version        { u2 version }
 //! class   byval.Value          { u2 flags }
 //! field   byval.Flat           { }
-//! method  byval.FlatSignature  { u1 result_is_flat; u1 count; u1 parameter_index[count] }
+//! method  byval.FlatSignature  { u1 result_is_flat; u1 count; u1 parameter_index[count]
+//!                                u1 total; u1 kind[total] }    optional, since version 2
 //! ```
 //!
-//! None of them holds a pool index, so they survive tools that rebuild the pool.
+//! None of them holds a pool index, so they survive tools that rebuild the pool. The kinds give away a tool that has
+//! removed a parameter, which would move a mark to the next.
+
+use std::ops::RangeInclusive;
 
 use super::error::require;
 use super::reader::Reader;
@@ -17,7 +21,13 @@ pub(super) const VERSION: &str = "byval.Version";
 pub(super) const VALUE: &str = "byval.Value";
 pub(super) const FLAT: &str = "byval.Flat";
 pub(super) const FLAT_SIGNATURE: &str = "byval.FlatSignature";
-pub(super) const CURRENT_VERSION: u16 = 1;
+pub(super) const FIRST_VERSION: u16 = 1;
+const VERSION_WITH_KINDS: u16 = 2;
+pub(super) const VERSIONS: RangeInclusive<u16> = FIRST_VERSION..=VERSION_WITH_KINDS;
+
+/// Ends the message of every fault that no compiler makes, but a shrinker or an optimizer may.
+pub const REWRITING_ADVICE: &str = "if a tool such as ProGuard has rewritten these classes, give it the rules \
+    `-dontoptimize -keepattributes byval.* -keepclassmembers class * { *** byval$*(...); }`";
 
 bitflags::bitflags! {
     /// The properties of a value class.
@@ -76,7 +86,7 @@ impl FlatMarks {
         self
     }
 
-    fn parse(reader: &mut Reader, descriptor: &str) -> Result<Self, FormatError> {
+    pub(super) fn parse(reader: &mut Reader, descriptor: &str, version: u16) -> Result<Self, FormatError> {
         let types = MethodDescriptor::parse(descriptor)?;
         let is_class = |position: Option<&FieldType>| matches!(position, Some(FieldType::Object(_)));
         let (result, count) = (reader.u8()?, reader.u8()?);
@@ -86,6 +96,15 @@ impl FlatMarks {
         );
         let indices = reader.take(count.into())?;
         require!(indices.is_sorted_by(|a, b| a < b), "{FLAT_SIGNATURE} lists parameters out of order");
+        if version >= VERSION_WITH_KINDS && !reader.rest().is_empty() {
+            let total = reader.u8()?;
+            let kinds = reader.take(total.into())?;
+            let present = types.parameters.iter().map(|parameter| parameter.to_string().as_bytes()[0]);
+            require!(
+                present.eq(kinds.iter().copied()),
+                "{FLAT_SIGNATURE} was written for other parameters than those of {descriptor}"
+            );
+        }
         indices.iter().map(|&index| usize::from(index)).try_fold(
             Self::default().with_result(result == 1),
             |marks, index| {
@@ -101,16 +120,22 @@ impl FlatMarks {
 
 impl ClassFile<'_> {
     pub(super) fn read_value_attributes(&mut self) -> Result<(), FormatError> {
-        let pool = &self.pool;
         // A later version may change every other attribute, and may add to this one.
-        if let Some(body) = self.attributes.find(pool, VERSION) {
+        let mut version = FIRST_VERSION;
+        if let Some(body) = self.attributes.find(&self.pool, VERSION) {
             let mut reader = Reader::new(body);
-            match reader.u16()? {
-                CURRENT_VERSION => reader.finish(VERSION)?,
-                other => return Err(FormatError::UnsupportedValueVersion(other)),
+            version = reader.u16()?;
+            if !VERSIONS.contains(&version) {
+                return Err(FormatError::UnsupportedValueVersion(version));
             }
+            reader.finish(VERSION)?;
             self.knows_values = true;
         }
+        self.read_marks(version).map_err(|error| FormatError::malformed(format_args!("{error}; {REWRITING_ADVICE}")))
+    }
+
+    fn read_marks(&mut self, version: u16) -> Result<(), FormatError> {
+        let pool = &self.pool;
         let versioned = |attribute: &str| {
             require!(self.knows_values, "{attribute} attribute in a class without {VERSION}");
             Ok(())
@@ -134,7 +159,7 @@ impl ClassFile<'_> {
         for method in &mut self.methods {
             let descriptor = method.descriptor;
             if let Some(marks) =
-                method.attributes.read(pool, FLAT_SIGNATURE, |body| FlatMarks::parse(body, descriptor))?
+                method.attributes.read(pool, FLAT_SIGNATURE, |body| FlatMarks::parse(body, descriptor, version))?
             {
                 versioned(FLAT_SIGNATURE)?;
                 method.flat = marks;
@@ -149,7 +174,7 @@ impl ClassFile<'_> {
             self.value.is_some()
                 || !self.attributes.lists_annotation(&self.pool, "RuntimeInvisibleAnnotations", "Lbyval/ByValue;"),
             "it is marked @ByValue but was compiled without byval's javac plugin; compile it with `byval compile`, \
-             or give javac the jar and the options that `byval jar --help` describes"
+             or give javac the jar and the options that `byval jar --help` describes; {REWRITING_ADVICE}"
         );
         Ok(())
     }

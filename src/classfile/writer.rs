@@ -141,7 +141,7 @@ impl ClassWriter {
 
     /// Lets the class have flat marks and markers.
     pub fn knows_values(&mut self) -> &mut Self {
-        self.attribute(values::VERSION, &values::CURRENT_VERSION.to_be_bytes())
+        self.attribute(values::VERSION, &values::FIRST_VERSION.to_be_bytes())
     }
 
     /// Makes a value class of one that [knows values](ClassWriter::knows_values).

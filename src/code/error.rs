@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::Failure;
-use crate::classfile::{ClassFile, FormatError, MethodInfo};
+use crate::classfile::{ClassFile, FormatError, MethodInfo, REWRITING_ADVICE};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum VerifyError {
@@ -34,6 +34,15 @@ impl VerifyError {
             VerifyError::Rejected(reason) => VerifyError::Rejected(locate(reason)),
             VerifyError::Malformed(reason) => VerifyError::Malformed(locate(reason)),
             VerifyError::Unloadable(_) => self,
+        }
+    }
+
+    /// For code that any JVM would accept, but that misuses values.
+    #[cold]
+    pub(super) fn with_rewriting_advice(self) -> Self {
+        match self {
+            VerifyError::Rejected(reason) => Self::rejected(format_args!("{reason}; {REWRITING_ADVICE}")),
+            other => other,
         }
     }
 

@@ -182,8 +182,8 @@ fn a_flat_position_needs_a_value_class() {
 
 #[test]
 fn an_unknown_version_is_refused_by_name() {
-    using(class("V", OBJECT).attribute("byval.Version", &[0, 2, 9]))
-        .fails("UnsupportedClassVersionError", "byval.Version 2");
+    using(class("V", OBJECT).attribute("byval.Version", &[0, 3, 9]))
+        .fails("UnsupportedClassVersionError", "byval.Version 3");
 }
 
 #[test]

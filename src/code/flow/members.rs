@@ -32,6 +32,11 @@ impl<'a> Rules<'a, '_> {
             let holder =
                 if opcode == Opcode::Getstatic { Holder::Class } else { self.pop_holder(frame, &field, false)? };
             let flat = flattened(declared, marker, Marker::Read);
+            if flat.is_some() && self.class.value.is_some() {
+                // Without its mark the field would be null in the default value.
+                let is_unmarked = self.own_field(&field).is_some_and(|position| !self.class.fields[position].flat);
+                ensure!(!is_unmarked, "Field {} is read as a value but has no byval.Flat attribute", field.name);
+            }
             frame.stack.push(Type::marked(declared, flat.is_some()));
             return Ok(Action::GetField { field: index, holder, scalar, flat });
         }

@@ -29,7 +29,7 @@ pub fn verify<'a>(class: &ClassFile<'a>, classes: &mut dyn Hierarchy<'a>) -> std
         }
         verdict => verdict?,
     }
-    if class.knows_values { each_method(follow_values) } else { Ok(()) }
+    if class.knows_values { each_method(follow_values).map_err(VerifyError::with_rewriting_advice) } else { Ok(()) }
 }
 
 /// Checks one method, and leaves the offset at which it stopped.
