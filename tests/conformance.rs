@@ -18,7 +18,8 @@ use support::{Outcome, Program, byval, run};
 
 fn main() -> ExitCode {
     let cases = Program::all_in("tests/conformance");
-    let tested: BTreeSet<String> = cases.iter().flat_map(rules).chain(linkage_rules()).map(str::to_owned).collect();
+    let tested: BTreeSet<String> =
+        cases.iter().flat_map(rules).chain(rules_tested_elsewhere()).map(str::to_owned).collect();
     let mut trials = vec![Trial::test("every rule has a case", move || check_coverage(&tested))];
     trials.extend(cases.into_iter().map(|case| {
         let name = rules(&case).fold(case.name.clone(), |name, rule| format!("{name} [{rule}]"));
@@ -31,10 +32,12 @@ fn rules(case: &Program) -> impl Iterator<Item = &str> {
     case.source.lines().next().and_then(|line| line.strip_prefix("// rules:")).unwrap_or_default().split_whitespace()
 }
 
-/// No source program can test these, since they are about altered class files. The file that does opens with their ids.
-fn linkage_rules<'a>() -> impl Iterator<Item = &'a str> {
-    let heading = include_str!("linkage/values.rs").split(':').next().unwrap_or_default();
-    heading.split_whitespace().filter(|word| is_rule(word))
+/// No source program alone can test the rules about altered class files or about annotation processors. The files that
+/// do open with their ids.
+fn rules_tested_elsewhere<'a>() -> impl Iterator<Item = &'a str> {
+    let files = [include_str!("linkage/values.rs"), include_str!("processors.rs")];
+    let headings = files.map(|file| file.split(':').next().unwrap_or_default());
+    headings.into_iter().flat_map(str::split_whitespace).filter(|word| is_rule(word))
 }
 
 fn is_rule(word: &str) -> bool {

@@ -118,7 +118,7 @@ fn an_unknown_format_version_is_refused_by_name() {
     let mut class = fs::read(project.path("library/Unit.class")).unwrap();
     // The attribute's length and body: no other attribute of this class ends so.
     let version = class.windows(6).rposition(|bytes| bytes == [0, 0, 0, 2, 0, 1]).unwrap();
-    class[version + 5] = 2;
+    class[version + 5] = 3;
     project.write("library/Unit.class", class);
     project.fails("compile -cp library -d client app/User.java", 1, "byval.Version");
 }

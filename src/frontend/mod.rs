@@ -47,8 +47,8 @@ pub enum Error {
     NoSource(PathBuf),
     #[error("cannot compile {}: javac takes only files whose names end in `.java`, in lower case", .0.display())]
     Extension(PathBuf),
-    #[error("javac ended abnormally ({0})")]
-    Crashed(ExitStatus),
+    #[error("the javac of the JDK in {} ended abnormally ({status})", jdk_home.display())]
+    Crashed { jdk_home: PathBuf, status: ExitStatus },
     #[error("cannot build the compiler plugin with the JDK in {}:\n{output}", jdk_home.display())]
     PluginBuild { jdk_home: PathBuf, output: String },
     #[error("cannot {action} {}: {source}", path.display())]

@@ -27,6 +27,9 @@ const JVM_OPTIONS: [&str; 5] =
 /// These are meant for the user's program, not for the JVM that runs javac.
 const JVM_OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 
+/// What older JDKs get to see: the annotations, which ship with classes of any release, and the plugin's version check.
+const FOR_JAVA_8: [&str; 3] = ["byval/Boxed.java", "byval/ByValue.java", "byval/javac/ByValuePlugin.java"];
+
 const JAR: &str = "byval-plugin.jar";
 const AOT_CACHE: &str = "javac.aot";
 
@@ -96,7 +99,7 @@ impl<'a> Plugin<'a> {
             Some(0) => Ok(()),
             Some(1) => Err(Error::Rejected),
             Some(2) => Err(Error::Usage),
-            _ => Err(Error::Crashed(status)),
+            _ => Err(Error::Crashed { jdk_home: self.jdk_home.to_owned(), status }),
         }
     }
 
@@ -152,7 +155,12 @@ impl<'a> Plugin<'a> {
         let quick_start = JVM_OPTIONS.map(|option| format!("-J{option}"));
         let mut javac = self.tool("javac");
         javac.args(&quick_start).args(package_options("--add-exports"));
-        javac.args(["-Xlint:all", "-Werror", "-proc:none", "-cp", "byval", "-d", "classes"]).args(sources);
+        // No `-Werror`: an update of the JDK may bring a new warning.
+        javac.args(["-proc:none", "-cp", "byval", "-d", "classes"]).args(sources);
+        self.build_step(javac.current_dir(scratch))?;
+        let mut javac = self.tool("javac");
+        javac.args(&quick_start).args(["-source", "8", "-target", "8"]);
+        javac.args(["-proc:none", "-cp", "classes", "-d", "classes"]).args(FOR_JAVA_8);
         self.build_step(javac.current_dir(scratch))?;
         let mut jar = self.tool("jar");
         jar.args(&quick_start).args(["--create", "--no-compress", "--file", JAR, "--manifest", "META-INF/MANIFEST.MF"]);

@@ -1,7 +1,9 @@
 package byval.javac;
 
 import com.sun.tools.javac.code.Attribute;
+import com.sun.tools.javac.code.Source;
 import com.sun.tools.javac.code.Symbol.ClassSymbol;
+import com.sun.tools.javac.code.Symbol.ModuleSymbol;
 import com.sun.tools.javac.code.Symtab;
 import com.sun.tools.javac.util.Context;
 import com.sun.tools.javac.util.List;
@@ -28,6 +30,7 @@ final class Annotations {
     private final Symtab symbols;
     private final Names names;
     private final Log log;
+    private final boolean hasModules;
     private boolean supplied;
 
     Annotations(Context context) {
@@ -35,6 +38,7 @@ final class Annotations {
         symbols = Symtab.instance(context);
         names = Names.instance(context);
         log = Log.instance(context);
+        hasModules = Source.Feature.MODULES.allowedInSource(Source.instance(context));
     }
 
     /** {@return the annotation of this name among {@code annotations}, or null} */
@@ -69,14 +73,16 @@ final class Annotations {
         }
     }
 
-    /** Copies the annotations to the output folder, unless the user's own class path has them. */
+    /** Copies the annotations to the output folder, unless the user's own class path or sources have them. */
     void writeThoseUsed() {
         if (!supplied || !files.hasLocation(StandardLocation.CLASS_OUTPUT)) {
             return;
         }
+        ModuleSymbol classPathModule = hasModules ? symbols.unnamedModule : symbols.noModule;
         for (String name : List.of(BY_VALUE, BOXED)) {
-            ClassSymbol annotation = symbols.getClass(symbols.unnamedModule, names.fromString(name));
-            if (annotation != null && annotation.isCompleted() && annotation.classfile != null) {
+            ClassSymbol annotation = symbols.getClass(classPathModule, names.fromString(name));
+            if (annotation != null && annotation.isCompleted() && annotation.classfile != null
+                    && annotation.classfile.getKind() == JavaFileObject.Kind.CLASS) {
                 copy(name);
             }
         }

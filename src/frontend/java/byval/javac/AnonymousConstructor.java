@@ -18,8 +18,17 @@ import com.sun.tools.javac.util.List;
 final class AnonymousConstructor {
     private AnonymousConstructor() {}
 
+    /** {@return the superclass's constructor} */
+    static MethodSymbol inherited(JCNewClass creation) {
+        return Forms.callee(TreeInfo.findConstructorCall(declaration(creation)));
+    }
+
+    private static JCMethodDecl declaration(JCNewClass creation) {
+        return (JCMethodDecl) TreeInfo.declarationFor(creation.constructor, creation.def);
+    }
+
     static void inheritForms(JCNewClass creation, Forms forms, Types types) {
-        JCMethodDecl constructor = (JCMethodDecl) TreeInfo.declarationFor(creation.constructor, creation.def);
+        JCMethodDecl constructor = declaration(creation);
         JCMethodInvocation call = TreeInfo.findConstructorCall(constructor);
         MethodSymbol inherited = Forms.callee(call);
         Signature signature = forms.declared(inherited);

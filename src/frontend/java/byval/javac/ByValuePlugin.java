@@ -2,21 +2,14 @@ package byval.javac;
 
 import com.sun.source.util.JavacTask;
 import com.sun.source.util.Plugin;
-import com.sun.source.util.TaskEvent;
-import com.sun.source.util.TaskListener;
-import com.sun.tools.javac.api.BasicJavacTask;
-import com.sun.tools.javac.code.Symbol.ClassSymbol;
-import com.sun.tools.javac.comp.Lower;
-import com.sun.tools.javac.jvm.Gen;
-import com.sun.tools.javac.main.JavaCompiler;
-import com.sun.tools.javac.parser.ParserFactory;
-import com.sun.tools.javac.tree.JCTree;
-import com.sun.tools.javac.tree.JCTree.JCClassDecl;
-import com.sun.tools.javac.tree.JCTree.JCCompilationUnit;
-import com.sun.tools.javac.util.Context;
 
-/** Hooks the passes into javac. It starts by itself wherever javac finds it. */
+/**
+ * Starts the plugin wherever javac finds it. This class alone is compiled for Java 8, so that the javac of any JDK gets
+ * far enough to hear which one is needed.
+ */
 public final class ByValuePlugin implements Plugin {
+    private static final String JAVA_VERSION = "25";
+
     /** For the service loader. */
     public ByValuePlugin() {}
 
@@ -32,53 +25,30 @@ public final class ByValuePlugin implements Plugin {
 
     @Override
     public void init(JavacTask task, String... arguments) {
-        Internals.requireAccess(task);
-        Context context = ((BasicJavacTask) task).getContext();
-        JavaCompiler compiler = JavaCompiler.instance(context);
-        Forms forms = new Forms(context);
-        Problems problems = new Problems(context, forms);
-        Trees trees = new Trees(context);
-        Markers markers = new Markers(trees, forms);
-        Compilation compilation = new Compilation(forms, problems, trees, markers);
-        Annotations annotations = new Annotations(context);
-        ValueAttributes attributes = new ValueAttributes(context, compilation);
-
-        Internals.forget(context, ParserFactory.class, "parserFactoryKey");
-        Internals.set(compiler, "parserFactory", new ValueParserFactory(context, compilation));
-        Internals.forget(context, Lower.class, "lowerKey");
-        ValueLower lower = new ValueLower(context, compilation);
-        Internals.set(compiler, "lower", lower);
-        Internals.set(Gen.instance(context), "lower", lower);
-        annotations.addToClassPath();
-
-        task.addTaskListener(new TaskListener() {
-            @Override
-            public void started(TaskEvent event) {
-                if (event.getKind() == TaskEvent.Kind.GENERATE) {
-                    ClassSymbol generated = (ClassSymbol) event.getTypeElement();
-                    attributes.startClass(lower.finish(generated));
-                }
-            }
-
-            @Override
-            public void finished(TaskEvent event) {
-                if (event.getKind() == TaskEvent.Kind.ANALYZE && !problems.javacFoundErrors()) {
-                    analyze((JCCompilationUnit) event.getCompilationUnit(), event.getTypeElement(), compilation);
-                } else if (event.getKind() == TaskEvent.Kind.COMPILATION && compiler.errorCount() == 0) {
-                    annotations.writeThoseUsed();
-                }
-            }
-        });
+        if (!JAVA_VERSION.equals(System.getProperty("java.specification.version"))) {
+            throw new IllegalStateException(
+                    "the ByValue plugin needs the javac of JDK " + JAVA_VERSION + ", not that of " + thisJdk());
+        }
+        // Without the options, the JVM would refuse the first use of javac in words that help nobody.
+        if (!task.getClass().getModule().isOpen("com.sun.tools.javac.comp", getClass().getModule())) {
+            throw new IllegalStateException("the ByValue plugin needs access to javac: give javac the options that "
+                    + "`byval jar --javac-options` prints, or put those of `byval jar --jvm-options` in "
+                    + ".mvn/jvm.config");
+        }
+        try {
+            Passes.install(task);
+        } catch (LinkageError e) {
+            throw unfitJdk(e);
+        }
     }
 
-    private static void analyze(JCCompilationUnit unit, Object topLevelClass, Compilation compilation) {
-        for (JCTree tree : unit.defs) {
-            if (tree instanceof JCClassDecl declaration && declaration.sym == topLevelClass) {
-                compilation.problems().inFile(unit.sourcefile, () -> {
-                    new DeclarationCheck(compilation).scan(declaration);
-                    new SourceRewriter(compilation).translate(declaration);
-                });
-            }
-        }
+    /** {@return what to throw when javac's internals are not what the plugin expects} */
+    static IllegalStateException unfitJdk(Throwable cause) {
+        return new IllegalStateException(
+                "the ByValue plugin does not fit the javac of " + thisJdk() + " (" + cause + ")", cause);
+    }
+
+    private static String thisJdk() {
+        return "JDK " + System.getProperty("java.version") + " in " + System.getProperty("java.home");
     }
 }

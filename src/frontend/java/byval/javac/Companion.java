@@ -42,10 +42,10 @@ final class Companion {
     }
 
     private void writeMarkers() {
-        List<Type> object = List.of(trees.symbols.objectType);
-        trees.define(tree, helpers.unbox,
-                make.Exec(trees.callLibrary(trees.symbols.objectsType, "requireNonNull", object, first(helpers.unbox))),
-                make.Return(first(helpers.unbox)));
+        JCExpression refusal = make.Literal("value class " + helpers.valueClass.flatname + " cannot be null");
+        JCExpression nullCheck = trees.callLibrary(trees.symbols.objectsType, "requireNonNull",
+                List.of(trees.symbols.objectType, trees.symbols.stringType), first(helpers.unbox), refusal);
+        trees.define(tree, helpers.unbox, make.Exec(nullCheck), make.Return(first(helpers.unbox)));
         define(helpers.read, trees.choose(trees.isNull(first(helpers.read)), defaultValue(), first(helpers.read)));
         define(helpers.box, copyOf(first(helpers.box)));
         define(helpers.defaultValue, defaultValue());

@@ -7,6 +7,7 @@ import com.sun.tools.javac.code.Symbol.ClassSymbol;
 import com.sun.tools.javac.code.Symbol.CompletionFailure;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
 import com.sun.tools.javac.code.Symbol.VarSymbol;
+import com.sun.tools.javac.code.Symtab;
 import com.sun.tools.javac.code.Type;
 import com.sun.tools.javac.code.TypeTag;
 import com.sun.tools.javac.code.Types;
@@ -40,6 +41,7 @@ final class Forms {
 
     private final Types types;
     private final Names names;
+    private final Symtab symbols;
 
     /** The classes and fields that a class file marks as a value or as flat. */
     private final Set<Symbol> marked = new HashSet<>();
@@ -47,9 +49,13 @@ final class Forms {
     /** The signatures that do not follow from a declaration in source. */
     private final Map<Symbol, Signature> signatures = new HashMap<>();
 
+    /** The methods whose result is boxed with no annotation. */
+    private final Set<Symbol> boxedResults = new HashSet<>();
+
     Forms(Context context) {
         types = Types.instance(context);
         names = Names.instance(context);
+        symbols = Symtab.instance(context);
     }
 
     void markFromClassFile(Symbol classOrField) {
@@ -67,6 +73,10 @@ final class Forms {
         }
     }
 
+    void boxResult(MethodSymbol method) {
+        boxedResults.add(method);
+    }
+
     boolean isValueClass(Symbol symbol) {
         try {
             return symbol instanceof ClassSymbol && ((symbol.flags() & VALUE_CLASS) != 0 || marked.contains(symbol));
@@ -79,6 +89,19 @@ final class Forms {
     /** {@return whether the type is V or {@code @Boxed V}} */
     boolean isValueType(Type type) {
         return type != null && type.hasTag(TypeTag.CLASS) && isValueClass(type.tsym);
+    }
+
+    /** {@return whether a reference of this erased type may be a box} */
+    boolean canHoldBox(Type type) {
+        if (!type.hasTag(TypeTag.CLASS)) {
+            return false;
+        }
+        try {
+            return type.tsym == symbols.objectType.tsym || type.tsym == symbols.recordType.tsym
+                    || type.isInterface() || isValueType(type);
+        } catch (CompletionFailure missingClass) {
+            return true;
+        }
     }
 
     /** {@return the V that an expression of this type is, in either form, or null} */
@@ -149,7 +172,8 @@ final class Forms {
         for (VarSymbol parameter : method.params()) {
             parameters.set(index++, isPlain(parameter));
         }
-        return new Signature(isDeclaredPlain(method, method.getReturnType()), parameters);
+        boolean plainResult = isDeclaredPlain(method, method.getReturnType()) && !boxedResults.contains(method);
+        return new Signature(plainResult, parameters);
     }
 
     /** {@return the signature of a lowered method: with an enclosing instance, an enum's name, captured variables} */

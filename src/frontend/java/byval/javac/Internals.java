@@ -1,6 +1,5 @@
 package byval.javac;
 
-import com.sun.source.util.JavacTask;
 import com.sun.tools.javac.util.Context;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
@@ -14,14 +13,6 @@ final class Internals {
 
     private interface Access {
         Object run() throws ReflectiveOperationException;
-    }
-
-    /** Without the options, the JVM would refuse the first use of javac in words that help nobody. */
-    static void requireAccess(JavacTask task) {
-        if (!task.getClass().getModule().isOpen("com.sun.tools.javac.comp", Internals.class.getModule())) {
-            throw new IllegalStateException("the ByValue plugin needs access to javac: give javac the options that "
-                    + "`byval jar --javac-options` prints, or put those of `byval jar --jvm-options` in .mvn/jvm.config");
-        }
     }
 
     static Object get(Object owner, String field) {
@@ -80,7 +71,7 @@ final class Internals {
         } catch (InvocationTargetException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e.getCause());
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("the ByValue plugin needs the javac of JDK 25", e);
+            throw ByValuePlugin.unfitJdk(e);
         }
     }
 }

@@ -11,8 +11,10 @@ import com.sun.tools.javac.comp.DeferredAttr;
 import com.sun.tools.javac.comp.Env;
 import com.sun.tools.javac.tree.JCTree.JCExpression;
 import com.sun.tools.javac.tree.JCTree.JCIdent;
+import com.sun.tools.javac.tree.JCTree.JCMethodInvocation;
 import com.sun.tools.javac.tree.JCTree.JCNewClass;
 import com.sun.tools.javac.tree.JCTree.JCTypeCast;
+import com.sun.tools.javac.tree.Pretty;
 import com.sun.tools.javac.tree.TreeCopier;
 import com.sun.tools.javac.tree.TreeMaker;
 import com.sun.tools.javac.util.List;
@@ -39,8 +41,14 @@ final class MakeValue extends JCNewClass {
         switch (visitor) {
             case ArgumentAttr arguments -> defer(arguments);
             case Attr attr -> attribute(attr);
+            case Pretty printer -> printer.visitApply(asWritten());
             default -> super.accept(visitor);
         }
+    }
+
+    /** An annotation processor may print an expression into a source of its own. */
+    private JCMethodInvocation asWritten() {
+        return compilation.trees().make.Apply(List.nil(), keyword, args);
     }
 
     /** Overload resolution tries each candidate on a copy, which must learn its class afresh. */

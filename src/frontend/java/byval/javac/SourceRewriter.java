@@ -1,5 +1,6 @@
 package byval.javac;
 
+import com.sun.tools.javac.code.Kinds.Kind;
 import com.sun.tools.javac.code.Symbol;
 import com.sun.tools.javac.code.Symbol.MethodSymbol;
 import com.sun.tools.javac.code.Symbol.RecordComponent;
@@ -35,16 +36,21 @@ import java.util.Set;
 final class SourceRewriter extends FormTranslator {
     private final Compilation compilation;
     private final Problems problems;
+    private final GeneratedCode generated;
 
     SourceRewriter(Compilation compilation) {
         super(compilation);
         this.compilation = compilation;
         problems = compilation.problems();
+        generated = compilation.generated();
     }
 
     @Override
     JCExpression adapt(JCExpression arm, boolean plain) {
         if (plain && arm.type.hasTag(TypeTag.BOT)) {
+            if (generated.typeOfNull(arm) instanceof Type value) {
+                return markers.unbox(trees.at(arm).cast(value, arm));
+            }
             problems.error(arm, "a value cannot be null; declare its type with `@Boxed` where null is meant");
         }
         return arm;
@@ -57,7 +63,7 @@ final class SourceRewriter extends FormTranslator {
 
     @Override
     boolean isInferred(JCVariableDecl variable) {
-        return variable.declaredUsingVar();
+        return variable.declaredUsingVar() || variable.sym.owner.kind != Kind.TYP && generated.hasRetyped(variable);
     }
 
     @Override
@@ -82,7 +88,7 @@ final class SourceRewriter extends FormTranslator {
 
     @Override
     public void visitForeachLoop(JCEnhancedForLoop tree) {
-        if (tree.var.declaredUsingVar()) {
+        if (isInferred(tree.var)) {
             forms.infer(tree.var.sym, types.isArray(types.erasure(tree.expr.type)));
         }
         super.visitForeachLoop(tree);
@@ -102,16 +108,20 @@ final class SourceRewriter extends FormTranslator {
         result = tree;
     }
 
-    /** A cast to V unboxes and a cast to {@code @Boxed V} boxes. The casts that remain keep their operand's form. */
+    /**
+     * A cast to V unboxes, unless a processor wrote it, and a cast to {@code @Boxed V} boxes. The casts that remain
+     * keep their operand's form.
+     */
     @Override
     public void visitTypeCast(JCTypeCast tree) {
         boolean toValue = forms.isValueType(tree.type);
         boolean toBox = toValue && DeclarationCheck.isWrittenBoxed(tree.clazz);
-        if (toValue && !toBox) {
+        boolean toPlain = toValue && !toBox && !generated.contains(tree);
+        if (toPlain) {
             adapt(TreeInfo.skipParens(tree.expr), true);
         }
         super.visitTypeCast(tree);
-        if (toValue && forms.isPlain(tree) == toBox) {
+        if (forms.isPlain(tree) ? toBox : toPlain) {
             result = toBox ? markers.box(tree) : markers.unbox(tree);
         }
     }
@@ -127,7 +137,7 @@ final class SourceRewriter extends FormTranslator {
             trees.at(tree);
             JCExpression same = markers.same(tree.lhs, tree.rhs, currentClass.sym);
             result = tree.hasTag(Tag.EQ) ? same : trees.not(same);
-        } else if (forms.isPlain(tree.lhs) || forms.isPlain(tree.rhs)) {
+        } else if ((forms.isPlain(tree.lhs) || forms.isPlain(tree.rhs)) && !generated.contains(tree)) {
             problems.error(tree, "a value is never null; remove the comparison, or declare the type with `@Boxed`");
         }
     }

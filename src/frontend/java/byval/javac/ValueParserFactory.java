@@ -27,7 +27,7 @@ final class ValueParserFactory extends ParserFactory {
             @Override
             public JCCompilationUnit parseCompilationUnit() {
                 JCCompilationUnit unit = super.parseCompilationUnit();
-                new ValueSyntax(compilation, keywords, unit).translateClasses();
+                new ValueSyntax(compilation, keywords::isStandIn, unit).translateClasses();
                 return unit;
             }
         };

@@ -8,8 +8,11 @@
  * <pre>
  * javac's phase     then                   which
  * scan              Keywords               finds _ByValue
- * parse             ValueSyntax            marks value classes, adds their implicit members, finds __MakeValue
- * attribute, flow   DeclarationCheck       rejects what no value class may declare
+ * parse             ValueSyntax            marks value classes, finds __MakeValue
+ * process           Processing             waits for annotation processors, and notes what they wrote
+ * enter             ImplicitMembers        declares equals, hashCode, toString and clone
+ * attribute, flow   GeneratedForms         boxes the positions in which a processor's code needs null
+ *                   DeclarationCheck       rejects what no value class may declare
  *                   SourceRewriter         settles all that needs generic types: casts, ==, var, null
  *                   ConstructorCheck       keeps `this` private until it is whole
  * erase, lower      ValueMembers           writes equals, hashCode, toString and the rest of V

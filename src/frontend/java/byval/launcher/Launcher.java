@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 /** What {@code byval} starts: javac with the plugin, for {@code compile}, a {@code program} or a {@code sibling}. */
 public final class Launcher {
     private static final String JOINED_CLASS_PATH = "--class-path=";
+    private static final int ABNORMAL = 4;
 
     private Launcher() {}
 
@@ -22,7 +23,13 @@ public final class Launcher {
     public static void main(String[] arguments) throws IOException {
         List<String> rest = List.of(arguments).subList(1, arguments.length);
         String job = arguments[0];
-        System.exit(job.equals("compile") ? compile(rest) : SourceProgram.compile(rest, job.equals("program")));
+        try {
+            System.exit(job.equals("compile") ? compile(rest) : SourceProgram.compile(rest, job.equals("program")));
+        } catch (RuntimeException | Error crash) {
+            // The JVM's own status would be 1, which puts the blame on the source.
+            crash.printStackTrace();
+            System.exit(ABNORMAL);
+        }
     }
 
     /** Does for javac what its native launcher would, and replaces each folder by the sources under it. */
