@@ -8,6 +8,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
+use crate::classfile::REWRITING_ADVICE;
 use crate::heap::{self, HEADER_SIZE, Ref};
 use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
 use crate::runtime::{
@@ -125,7 +126,10 @@ impl ValuePlace {
     fn is_same(&self, current: Ref, expected: Option<Ref>) -> Result<bool> {
         let class = self.class();
         let Some(expected) = expected.filter(|expected| expected.class() == class) else { return Ok(false) };
-        let same = class.resolve_method(self.thread, "byval$same", &format!("({0}{0})Z", class.descriptor()), false)?;
+        let Some(same) = class.declared_method("byval$same", &format!("({0}{0})Z", class.descriptor())) else {
+            let message = format!("value class {class} has no byval$same to compare with; {REWRITING_ADVICE}");
+            return Err(self.thread.throw(Fault::NoSuchMethod, message));
+        };
         Ok(self.thread.call(same, &slots![current, expected])? != 0)
     }
 

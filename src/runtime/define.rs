@@ -7,7 +7,7 @@ use super::dispatch::VirtualTable;
 use super::method::Origin;
 use super::shared::leak;
 use super::{Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
-use crate::classfile::{AccessFlags, ClassFile, FormatError, ValueFlags};
+use crate::classfile::{AccessFlags, ClassFile, FormatError, REWRITING_ADVICE, ValueFlags};
 use crate::heap::{Extension, Shape, Strength};
 use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
 
@@ -246,7 +246,7 @@ impl Class {
         } else {
             return Ok(());
         };
-        Err(thread.throw(Fault::ClassFormat, format!("value class {self} {broken}")))
+        Err(thread.throw(Fault::ClassFormat, format!("value class {self} {broken}; {REWRITING_ADVICE}")))
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shared::{identity, leak};
 use super::{Class, Definition, Fault, KnownField, Result, Slot, Source, Thread, known, monitor, strings, vm};
-use crate::classfile::FieldType;
+use crate::classfile::{FieldType, REWRITING_ADVICE};
 use crate::heap::{self, Ref};
 use crate::layout::ValueLayout;
 use crate::slots;
@@ -144,7 +144,9 @@ impl Loader {
     pub fn load_value(&'static self, thread: &'static Thread, name: &str) -> Result<&'static ValueLayout> {
         let class = self.load(thread, name)?;
         class.value.ok_or_else(|| {
-            let message = format!("{class} was a value class when its client was compiled, and is not one now");
+            let message = format!(
+                "{class} was a value class when its client was compiled, and is not one now; {REWRITING_ADVICE}"
+            );
             thread.throw(Fault::IncompatibleClassChange, message)
         })
     }
