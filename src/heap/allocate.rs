@@ -218,7 +218,7 @@ impl Heap {
             request.mutator.next_buffer_size.store((2 * wanted).min(MAX_SMALL_SIZE), Relaxed);
             wanted.min(available)
         };
-        let mut take = |least| self.space.take(least, wanted, Line::Eden);
+        let mut take = |least| self.space.take_within(self.policy.page_limit, least, wanted, Line::Eden);
         let claim = take(size.max(wanted.min(MIN_BUFFER_SIZE))).or_else(|| take(size))?;
         self.eden_bytes += claim.lines.len();
         self.eden.push(Span { lines: claim.lines.clone(), is_large: size > MAX_SMALL_SIZE });

@@ -119,10 +119,21 @@ impl Heap {
             self.collect_fully(scope, pins);
             let needed = self.space.used_bytes().saturating_add(request.size());
             let is_viable = request.may_use_reserve() || self.policy.is_viable(needed);
-            let room = is_viable.then(|| self.grant(request)).flatten()?;
+            let room = is_viable.then(|| self.grant_or_slide(request, pins)).flatten()?;
             self.space.shrink(self.policy.busy_footprint());
             Some(room)
         })
+    }
+
+    /// After a full collection that has left enough bytes, only the holes can be in the way.
+    fn grant_or_slide(&mut self, request: Request, pins: &Pins) -> Option<Room> {
+        let is_stressed = self.stress.as_mut().is_some_and(Stress::wants_more);
+        if !is_stressed && let Some(room) = self.grant(request) {
+            return Some(room);
+        }
+        self.slide(pins);
+        self.policy.after_sliding(self.space.occupied_bytes(), request.size());
+        self.grant(request)
     }
 
     fn collect_young(&mut self, pins: &Pins) {

@@ -46,6 +46,17 @@ impl FreeLines {
         Some(run)
     }
 
+    /// Where a taken run could start instead, counting its own lines as free. That is never higher than now, provided
+    /// that runs are asked about in ascending order since the last [`FreeLines::rewind`].
+    pub fn find_below(&mut self, run: Range<usize>) -> usize {
+        self.set(run.clone(), false);
+        let found = self.take(run.len(), run.len()).expect("the run itself is free");
+        assert!(found.start <= run.start);
+        self.set(found.clone(), false);
+        self.set(run, true);
+        found.start
+    }
+
     /// Lets the next searches see the holes that earlier ones have passed.
     pub fn rewind(&mut self) {
         self.cursors.fill(0);

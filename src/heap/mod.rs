@@ -13,8 +13,8 @@
 //! is alive there from the roots and the dirty cards; objects become survivors, and old when they survive again. It
 //! copies them, unless so many live that marking them in place is cheaper. A full collection marks old objects where
 //! they are and frees the lines that hold none; if that leaves the heap fragmented, another pass empties the sparsest
-//! parts. Large objects have lines of their own and never move. A trace that turns out long goes on with a thread on
-//! each core.
+//! parts. Large objects have lines of their own, and move only when everything slides together because the holes are in
+//! the way. A trace that turns out long goes on with a thread on each core.
 //!
 //! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
 //! cost of its lines only. Where memory is tight, or the program asks for a collection, the runtime first says which
@@ -35,6 +35,7 @@ mod object;
 mod policy;
 mod shape;
 mod sizing;
+mod slide;
 mod space;
 mod stress;
 mod trace;

@@ -2,6 +2,7 @@
 //! counted bytes, not from a clock, so a program collects at nearly the same points on every run.
 
 use super::trace::Live;
+use crate::platform::memory::HUGE_PAGE_SIZE;
 
 const MB: usize = 1 << 20;
 const MIN_NURSERY_BYTES: usize = 4 * MB;
@@ -22,6 +23,8 @@ const RESERVE_BYTES: usize = 128 << 10;
 pub(super) struct Policy {
     pub initial_bytes: usize,
     pub max_bytes: usize,
+    /// How many bytes of pages the objects may spread over before they slide together.
+    pub page_limit: usize,
     /// How much threads may allocate between collections.
     pub nursery_bytes: usize,
     /// A young collection that leaves more than this in use is followed by a full one.
@@ -41,7 +44,8 @@ impl Policy {
     pub fn new(initial_bytes: usize, max_bytes: usize) -> Policy {
         let nursery_bytes = MIN_NURSERY_BYTES.min(max_bytes / 4);
         let full_threshold = MIN_GROWTH_BYTES.max(initial_bytes);
-        Policy { initial_bytes, max_bytes, nursery_bytes, full_threshold, ..Policy::default() }
+        let page_limit = with_slack(max_bytes);
+        Policy { initial_bytes, max_bytes, page_limit, nursery_bytes, full_threshold, ..Policy::default() }
     }
 
     /// Sizes the nursery so that tracing stays a small part of allocating. While little survives it fits the cache.
@@ -75,6 +79,11 @@ impl Policy {
         self.survivor_bytes = 0;
     }
 
+    /// Pinned objects may hold more pages than the maximum allows, and sliding again would not help.
+    pub fn after_sliding(&mut self, occupied_bytes: usize, request: usize) {
+        self.page_limit = with_slack(self.max_bytes.max(occupied_bytes.saturating_add(request)));
+    }
+
     pub fn wants_full_collection(&self, used_bytes: usize, request: usize) -> bool {
         let needed = used_bytes.saturating_add(request);
         needed > self.full_threshold && used_bytes > self.full_threshold / 2 || !self.is_viable(needed)
@@ -104,4 +113,9 @@ impl Policy {
     pub fn idle_footprint(&self, used_bytes: usize) -> usize {
         (used_bytes + 2 * MIN_NURSERY_BYTES).max(self.initial_bytes)
     }
+}
+
+/// Even objects that lie end to end fill their first and last pages only in part.
+fn with_slack(bytes: usize) -> usize {
+    bytes.saturating_add(bytes / 32 + 2 * HUGE_PAGE_SIZE)
 }

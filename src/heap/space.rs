@@ -11,7 +11,9 @@ use super::object::{ALIGNMENT, Ref};
 use crate::platform::memory::{self, HUGE_PAGE_SIZE, Mapping};
 
 pub(super) const LINE_SIZE: usize = 1 << CARD_SHIFT;
-/// The size of the largest allocation buffer. An object above it is *large*: it has its own lines and never moves.
+const LINES_IN_PAGE: usize = HUGE_PAGE_SIZE / LINE_SIZE;
+/// The size of the largest allocation buffer. An object above it is *large*: it has its own lines, and no trace
+/// copies it.
 pub(super) const MAX_SMALL_SIZE: usize = 32 << 10;
 /// Compressed references reach no further.
 const ADDRESS_LIMIT: usize = ALIGNMENT << u32::BITS;
@@ -189,6 +191,7 @@ impl Claim {
     }
 }
 
+/// The heap's addresses, and what is known about each line and page of them.
 pub(super) struct Space {
     memory: Mapping,
     pub lines: Table<Line>,
@@ -201,6 +204,8 @@ pub(super) struct Space {
     pub large: BTreeSet<usize>,
     /// Whether each huge page has been used since the system last zeroed it.
     committed: Vec<bool>,
+    /// No page is committed beyond this while another is empty.
+    max_bytes: usize,
 }
 
 impl Space {
@@ -223,7 +228,7 @@ impl Space {
         // The last line stays empty, so that reading a little past an object is harmless.
         let free = FreeLines::new(heap.len() / LINE_SIZE - 1);
         let cards = Cards::reserve(heap)?;
-        Ok(Space { memory, lines, starts, cards, free, large: BTreeSet::new(), committed: Vec::new() })
+        Ok(Space { memory, lines, starts, cards, free, large: BTreeSet::new(), committed: Vec::new(), max_bytes })
     }
 
     fn start(&self) -> usize {
@@ -247,19 +252,82 @@ impl Space {
         self.committed.iter().filter(|&&committed| committed).count() * HUGE_PAGE_SIZE
     }
 
+    /// The size of the pages that are not empty, and so cannot go back to the system.
+    pub fn occupied_bytes(&self) -> usize {
+        (0..self.committed.len()).filter(|&page| !self.is_empty(page)).count() * HUGE_PAGE_SIZE
+    }
+
+    fn is_empty(&self, page: usize) -> bool {
+        self.free.are_free(page * LINES_IN_PAGE..(page + 1) * LINES_IN_PAGE)
+    }
+
     /// Takes free lines for at least `least` bytes and at most `most`, both rounded up.
     pub fn take(&mut self, least: usize, most: usize, state: Line) -> Option<Claim> {
+        self.take_within(usize::MAX, least, most, state)
+    }
+
+    /// As [`Space::take`], but refuses if that needs new pages, and would make more than `page_limit` bytes occupied.
+    pub fn take_within(&mut self, page_limit: usize, least: usize, most: usize, state: Line) -> Option<Claim> {
         let numbers = self.free.take(least.div_ceil(LINE_SIZE), most.max(least).div_ceil(LINE_SIZE))?;
-        let (from, to) = (numbers.start * LINE_SIZE, numbers.end * LINE_SIZE);
-        let (start, first_page, end_page) = (self.start(), from / HUGE_PAGE_SIZE, to.div_ceil(HUGE_PAGE_SIZE));
-        self.committed.resize(self.committed.len().max(end_page), false);
-        let pages = &mut self.committed[first_page..end_page];
-        let stale_pages = pages.iter().rposition(|&committed| committed).map_or(0, |last| last + 1);
-        pages.fill(true);
-        let stale_end = ((first_page + stale_pages) * HUGE_PAGE_SIZE).clamp(from, to);
-        let lines = start + from..start + to;
+        let lines = self.start() + numbers.start * LINE_SIZE..self.start() + numbers.end * LINE_SIZE;
+        let pages = self.pages_of(&lines);
+        let last_used = pages.clone().rfind(|&page| self.committed[page]);
+        if self.committed[pages].contains(&false) {
+            if self.committed.len() * HUGE_PAGE_SIZE > page_limit && self.occupied_bytes() > page_limit {
+                self.free.set(numbers, false);
+                return None;
+            }
+            self.commit(&lines);
+        }
         self.lines.of(&lines).fill(state);
-        Some(Claim { stale: lines.start..start + stale_end, lines })
+        let stale_end = last_used.map_or(0, |page| self.start() + (page + 1) * HUGE_PAGE_SIZE);
+        Some(Claim { stale: lines.start..stale_end.clamp(lines.start, lines.end), lines })
+    }
+
+    /// The numbers of the pages that `lines` touch, each of which then has an entry in `committed`.
+    fn pages_of(&mut self, lines: &Range<usize>) -> Range<usize> {
+        let pages = (lines.start - self.start()) / HUGE_PAGE_SIZE..(lines.end - self.start()).div_ceil(HUGE_PAGE_SIZE);
+        self.committed.resize(self.committed.len().max(pages.end), false);
+        pages
+    }
+
+    /// Notes that taken lines are about to be written. Empty pages make way if the heap would outgrow its maximum.
+    fn commit(&mut self, lines: &Range<usize>) {
+        let pages = self.pages_of(lines);
+        if self.committed[pages.clone()].contains(&false) {
+            self.committed[pages].fill(true);
+            self.shrink(self.max_bytes);
+        }
+    }
+
+    /// Moves old lines, which no object reaches into or out of, to the lowest hole that the search finds for them.
+    /// Returns where they start now. References to their objects are the caller's to update.
+    pub fn lower(&mut self, lines: &Range<usize>) -> usize {
+        let numbers = self.line_numbers(lines);
+        let hole = self.free.find_below(numbers.clone());
+        let distance = (numbers.start - hole) * LINE_SIZE;
+        if distance == 0 {
+            return lines.start;
+        }
+        // A page at a time, so that a huge array is never in memory twice.
+        for start in lines.clone().step_by(HUGE_PAGE_SIZE) {
+            let source = start..lines.end.min(start + HUGE_PAGE_SIZE);
+            let target = source.start - distance..source.end - distance;
+            self.label(&target, Line::Old);
+            self.commit(&target);
+            // SAFETY: both are in the heap, and what the target does not share with the source was free.
+            unsafe { (target.start as *mut u8).copy_from(source.start as *const u8, source.len()) };
+            for line in source.clone().step_by(LINE_SIZE) {
+                if *self.starts.at(line) != 0 {
+                    *self.starts.at(line - distance) = std::mem::take(self.starts.at(line));
+                }
+            }
+            self.label(&(source.start.max(target.end)..source.end), Line::Free);
+        }
+        if self.large.remove(&lines.start) {
+            self.large.insert(lines.start - distance);
+        }
+        lines.start - distance
     }
 
     /// Labels whole lines, which takes or frees them as the label says.
@@ -270,10 +338,9 @@ impl Space {
 
     /// Returns empty pages to the system, highest first, until only `keep_bytes` are committed.
     pub fn shrink(&mut self, keep_bytes: usize) {
-        const LINES: usize = HUGE_PAGE_SIZE / LINE_SIZE;
         let mut excess = self.committed_bytes().saturating_sub(keep_bytes) / HUGE_PAGE_SIZE;
         for page in (0..self.committed.len()).rev() {
-            if excess > 0 && self.committed[page] && self.free.are_free(page * LINES..(page + 1) * LINES) {
+            if excess > 0 && self.committed[page] && self.is_empty(page) {
                 self.committed[page] = self.memory.discard(page * HUGE_PAGE_SIZE, HUGE_PAGE_SIZE).is_err();
                 excess -= 1;
             }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::Ref;
-use super::shape::Kind;
 use super::space::{self, LINE_SIZE, Line};
 
 /// Fills freed lines. As a class word it is unmapped, and as a reference it is outside most heaps.
@@ -63,8 +62,9 @@ impl Heap {
         // Start bits in eden do no harm: the collection that follows clears them.
         for span in self.eden.iter().filter(|span| !span.is_large) {
             // SAFETY: the span is a buffer, and the world is stopped.
-            unsafe { space::objects_in_eden(span.lines.clone()) }
-                .for_each(|new| self.space.marks().set_start(new.address()));
+            for new in unsafe { space::objects_in_eden(span.lines.clone()) } {
+                self.space.marks().set_start(new.address());
+            }
         }
         let mut previous_end = 0;
         for line in extent.step_by(LINE_SIZE) {
@@ -87,12 +87,12 @@ impl Heap {
     }
 
     fn verify_object(&mut self, object: Ref) {
-        let (shape, class_word) = (object.shape(), object.class_word());
+        let class_word = object.class_word();
         let states = self.space.lines.of(&(object.address()..object.end()));
         let age = states[0];
         assert!(age != Line::Free && states.iter().all(|&line| line == age), "{object:?} lies in {states:?}");
 
-        let mut verify_slot = |offset: usize| {
+        object.visit_reference_offsets(|offset| {
             let Some(target) = object.get_ref(offset) else { return };
             let place = || format!("offset {offset} of {object:?}, whose class word is {class_word:#x},");
             assert!(self.is_object(target), "{} holds {target:?}, which is no object", place());
@@ -100,20 +100,6 @@ impl Heap {
                 let line = (object.address() + offset) / LINE_SIZE * LINE_SIZE;
                 assert!(self.space.cards.of(&(line..line + LINE_SIZE)) == [1], "{} missed a write barrier", place());
             }
-        };
-        let mut verify_slots = |base| shape.references.iter().for_each(|&offset| verify_slot(base + offset as usize));
-        match shape.kind {
-            Kind::Leaf | Kind::LeafArray => {}
-            Kind::Instance => verify_slots(0),
-            Kind::Array => (0..object.length()).for_each(|index| verify_slots(shape.element_offset(index))),
-            Kind::Extensible => {
-                verify_slots(0);
-                object.extension_references().for_each(verify_slot);
-            }
-            Kind::Reference => {
-                verify_slots(0);
-                verify_slot(shape.referent_offset as usize);
-            }
-        }
+        });
     }
 }

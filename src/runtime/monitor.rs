@@ -5,18 +5,22 @@
 //! | owner's id     | re-entries:8 | 01 |    locked by one thread, with no hash and no one waiting
 //! | index of a `Monitor`          | 10 |    anything else
 //! ```
+//!
+//! An object has a [`Monitor`] only while a thread uses it: holds its lock, waits for that, or waits to be notified. The
+//! last user puts the hash code back into the mark word, and keeps the monitor for the next object that needs one.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::lock_api::RawMutex as _;
 use parking_lot::{Mutex, RawMutex};
 
 use super::{Fault, Result, Status, Thread};
-use crate::heap::{Ref, WeakRoot};
+use crate::heap::Ref;
 
 pub const TAG_BITS: u32 = 2;
 pub const TAG_MASK: u32 = 0b11;
@@ -29,15 +33,50 @@ pub const OWNER_SHIFT: u32 = 10;
 const INDEX_BITS: usize = (u32::BITS - TAG_BITS) as usize;
 /// Tries before a contender inflates the lock and sleeps.
 const SPINS: u32 = 64;
+/// How many vacant monitors a thread keeps to itself.
+const MAX_SPARES: usize = 8;
 
-/// What does not fit in a mark word. An object keeps its monitor for life, and locking that takes one atomic step too.
+/// What does not fit in a mark word.
 struct Monitor {
+    /// A [`Tenancy`].
+    tenancy: AtomicU64,
+    /// It is locked while the monitor is vacant, so that a thread that meets no other never touches it.
     lock: RawMutex,
     /// The id of the thread that holds `lock`, or 0.
     owner: AtomicU32,
     reentries: AtomicU32,
     hash: AtomicU32,
     waiters: Mutex<VecDeque<&'static Thread>>,
+}
+
+/// A monitor's time with one object, in one word, so that a thread can join it only while it lasts:
+///
+/// ```text
+/// | serial number: 40 | users: 24 |
+/// ```
+#[derive(Clone, Copy)]
+struct Tenancy(u64);
+
+impl Tenancy {
+    const USERS: u64 = (1 << 24) - 1;
+
+    fn users(self) -> u64 {
+        self.0 & Tenancy::USERS
+    }
+
+    fn is_same_as(self, other: Tenancy) -> bool {
+        self.with_users(0).0 == other.with_users(0).0
+    }
+
+    fn with_users(self, users: u64) -> Tenancy {
+        Tenancy(self.0 & !Tenancy::USERS | users)
+    }
+
+    /// The last user to leave ends it.
+    fn after_leaving(self) -> Tenancy {
+        debug_assert!(self.users() > 0);
+        Tenancy(if self.users() == 1 { (self.0 | Tenancy::USERS).wrapping_add(1) } else { self.0 - 1 })
+    }
 }
 
 /// Segment `n` holds the monitors from index `1 << n` on, so that the table grows without a lock for its readers.
@@ -50,27 +89,34 @@ fn monitor_at(index: u32) -> &'static Monitor {
     &segment[(index - first) as usize]
 }
 
-/// Which monitors are in use.
-struct Tenancy {
-    /// The object of each monitor, from index 1 on.
-    objects: Vec<WeakRoot>,
+/// The vacant monitors that no thread keeps.
+struct Pool {
     vacant: Vec<u32>,
+    /// No monitor above this index has ever been used.
+    last_index: u32,
 }
 
-static TENANCY: Mutex<Tenancy> = Mutex::new(Tenancy { objects: Vec::new(), vacant: Vec::new() });
+static POOL: Mutex<Pool> = Mutex::new(Pool { vacant: Vec::new(), last_index: 0 });
 
-impl Tenancy {
-    /// Before it grows, the table takes back the monitors of dead objects.
-    fn vacancy(&mut self) -> u32 {
-        if self.vacant.is_empty() {
-            let dead = (1..).zip(&self.objects).filter(|(_, object)| object.get().is_none());
-            self.vacant.extend(dead.map(|(index, _)| index));
-            while self.vacant.len() * 4 <= self.objects.len() {
-                self.objects.push(WeakRoot::new(None));
-                self.vacant.push(self.objects.len() as u32);
-            }
+/// The indices of one thread's vacant monitors.
+#[derive(Default)]
+pub(super) struct Spares(RefCell<Vec<u32>>);
+
+impl Spares {
+    fn take(&self) -> u32 {
+        if let Some(index) = self.0.borrow_mut().pop() {
+            return index;
         }
-        self.vacant.pop().expect("the table has just grown")
+        let mut pool = POOL.lock();
+        pool.vacant.pop().unwrap_or_else(|| {
+            pool.last_index += 1;
+            pool.last_index
+        })
+    }
+
+    fn put_back(&self, index: u32) {
+        let mut spares = self.0.borrow_mut();
+        if spares.len() < MAX_SPARES { spares.push(index) } else { POOL.lock().vacant.push(index) }
     }
 }
 
@@ -79,33 +125,91 @@ fn thin(thread: &Thread) -> u32 {
     thread.id() << OWNER_SHIFT | THIN
 }
 
-/// The object's monitor.
+/// What an object's mark word said at one moment.
+enum State {
+    /// Unlocked or thin.
+    Plain { mark: u32 },
+    /// Unless the thread is a user, the monitor may since have gone to another object. Its tenancy tells.
+    Inflated { monitor: &'static Monitor, tenancy: Tenancy },
+}
+
 #[inline]
-fn monitor_of(object: Ref) -> &'static Monitor {
-    let mark = object.mark_word().load(Acquire);
-    monitor_at(if mark & TAG_MASK == INFLATED { mark } else { inflate(object) } >> TAG_BITS)
-}
-
-/// Gives the object a monitor, which takes over whatever its mark word said. Returns the new mark word.
-#[cold]
-fn inflate(object: Ref) -> u32 {
-    let mut tenancy = TENANCY.lock();
-    let index = tenancy.vacancy();
-    let inflated = index << TAG_BITS | INFLATED;
-    let take_over = |mark| {
-        (mark & TAG_MASK != INFLATED).then(|| {
-            monitor_at(index).reset(mark);
-            inflated
-        })
-    };
-    if let Err(already_inflated) = object.mark_word().fetch_update(AcqRel, Acquire, take_over) {
-        tenancy.vacant.push(index);
-        return already_inflated;
+fn state_of(object: Ref) -> State {
+    loop {
+        let mark = object.mark_word().load(Acquire);
+        if mark & TAG_MASK != INFLATED {
+            return State::Plain { mark };
+        }
+        let monitor = monitor_at(mark >> TAG_BITS);
+        let tenancy = monitor.tenancy();
+        if tenancy.users() == 0 {
+            // The last user is about to restore the mark word.
+            std::thread::yield_now();
+        } else if object.mark_word().load(Acquire) == mark {
+            return State::Inflated { monitor, tenancy };
+        }
     }
-    tenancy.objects[index as usize - 1].set(Some(object));
-    inflated
 }
 
+/// Makes the thread one more user of the object's monitor, which it is given if it has none.
+fn join(thread: &Thread, object: Ref) -> &'static Monitor {
+    loop {
+        match state_of(object) {
+            State::Inflated { monitor, tenancy } => {
+                if monitor.tenancy.compare_exchange(tenancy.0, tenancy.0 + 1, AcqRel, Relaxed).is_ok() {
+                    return monitor;
+                }
+            }
+            State::Plain { mark } => {
+                let is_locked = mark & TAG_MASK == THIN;
+                if let Some(monitor) = inflate(thread, object, mark, 1 + u64::from(is_locked)) {
+                    if !is_locked {
+                        monitor.release();
+                    }
+                    return monitor;
+                }
+            }
+        }
+    }
+}
+
+/// Gives the object a monitor that says what `mark` says, unless the mark word has changed. If the object was unlocked,
+/// the thread now holds its lock.
+fn inflate(thread: &Thread, object: Ref, mark: u32, users: u64) -> Option<&'static Monitor> {
+    let index = thread.spare_monitors.take();
+    let monitor = monitor_at(index);
+    debug_assert!(monitor.lock.is_locked() && monitor.waiters.lock().is_empty());
+    let is_thin = mark & TAG_MASK == THIN;
+    monitor.hash.store(if is_thin { 0 } else { mark >> TAG_BITS }, Relaxed);
+    monitor.owner.store(if is_thin { mark >> OWNER_SHIFT } else { thread.id() }, Release);
+    monitor.reentries.store(if is_thin { (mark & REENTRIES) >> TAG_BITS } else { 0 }, Relaxed);
+    monitor.tenancy.store(monitor.tenancy().with_users(users).0, Release);
+    if object.mark_word().compare_exchange(mark, index << TAG_BITS | INFLATED, AcqRel, Relaxed).is_ok() {
+        return Some(monitor);
+    }
+    monitor.tenancy.store(monitor.tenancy().with_users(1).after_leaving().0, Release);
+    thread.spare_monitors.put_back(index);
+    None
+}
+
+/// Takes the monitor from an object whose last user has left, and has the monitor's lock.
+fn deflate(thread: &Thread, object: Ref, monitor: &Monitor) {
+    let index = object.mark_word().load(Relaxed) >> TAG_BITS;
+    debug_assert!(std::ptr::eq(monitor_at(index), monitor));
+    object.mark_word().store(monitor.hash.load(Relaxed) << TAG_BITS, Release);
+    thread.spare_monitors.put_back(index);
+}
+
+/// Ends a use of the object's monitor by a thread that does not have its lock for that use.
+fn leave(thread: &Thread, object: Ref, monitor: &Monitor) {
+    let before = monitor.tenancy.fetch_update(AcqRel, Acquire, |bits| Some(Tenancy(bits).after_leaving().0));
+    if before.is_ok_and(|bits| Tenancy(bits).users() == 1) {
+        monitor.lock.lock();
+        deflate(thread, object, monitor);
+    }
+}
+
+/// `monitorenter`.
 #[inline]
 pub fn enter(thread: &'static Thread, object: Ref) {
     let mark = object.mark_word();
@@ -120,6 +224,7 @@ fn enter_slowly(thread: &'static Thread, object: Ref) {
         let mark = object.mark_word().load(Relaxed);
         let locked = match mark & TAG_MASK {
             UNLOCKED if mark == 0 => thin(thread),
+            UNLOCKED if inflate(thread, object, mark, 1).is_some() => return,
             THIN if mark & !REENTRIES != thin(thread) => {
                 std::hint::spin_loop();
                 continue;
@@ -131,14 +236,13 @@ fn enter_slowly(thread: &'static Thread, object: Ref) {
             return;
         }
     }
-    let monitor = monitor_of(object);
-    if monitor.is_held_by(thread) {
-        monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed);
-    } else {
-        monitor.acquire(thread, object, 0);
+    match held_monitor(thread, object) {
+        Some(monitor) => monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed),
+        None => join(thread, object).acquire(thread, object, 0),
     }
 }
 
+/// `monitorexit`.
 #[inline]
 pub fn exit(thread: &'static Thread, object: Ref) -> Result<()> {
     let released = object.mark_word().fetch_update(Release, Relaxed, |mark| (mark == thin(thread)).then_some(0));
@@ -152,44 +256,71 @@ fn exit_slowly(thread: &'static Thread, object: Ref, mark: u32) -> Result<()> {
         return Ok(());
     }
     let monitor = owned_monitor(thread, object)?;
-    match monitor.reentries.load(Relaxed) {
-        0 => monitor.release(),
-        reentries => monitor.reentries.store(reentries - 1, Relaxed),
+    let reentries = monitor.reentries.load(Relaxed);
+    if reentries > 0 {
+        monitor.reentries.store(reentries - 1, Relaxed);
+    } else if monitor.end_tenancy_if_alone() {
+        deflate(thread, object, monitor);
+    } else {
+        monitor.release();
+        leave(thread, object, monitor);
     }
     Ok(())
 }
 
+/// The object's monitor, if the thread holds its lock. A thin lock gets one now.
+fn held_monitor(thread: &Thread, object: Ref) -> Option<&'static Monitor> {
+    loop {
+        match state_of(object) {
+            State::Inflated { monitor, tenancy } => {
+                return (monitor.owner_during(tenancy) == Some(thread.id())).then_some(monitor);
+            }
+            State::Plain { mark } if mark & !REENTRIES != thin(thread) => return None,
+            State::Plain { mark } => _ = inflate(thread, object, mark, 1),
+        }
+    }
+}
+
 #[inline]
 fn owned_monitor(thread: &'static Thread, object: Ref) -> Result<&'static Monitor> {
-    let monitor = Some(monitor_of(object)).filter(|monitor| monitor.is_held_by(thread));
-    monitor.ok_or_else(|| thread.throw(Fault::IllegalMonitorState, "current thread is not owner"))
+    held_monitor(thread, object).ok_or_else(|| thread.throw(Fault::IllegalMonitorState, "current thread is not owner"))
 }
 
 impl Monitor {
     fn new() -> Monitor {
-        let [owner, reentries, hash] = Default::default();
-        Monitor { lock: RawMutex::INIT, owner, reentries, hash, waiters: Mutex::default() }
-    }
-
-    /// Makes a vacant monitor say what a thin or unlocked mark word says.
-    fn reset(&self, mark: u32) {
-        if self.lock.is_locked() {
-            self.release();
-        }
-        let is_thin = mark & TAG_MASK == THIN;
-        self.hash.store(if is_thin { 0 } else { mark >> TAG_BITS }, Relaxed);
-        if is_thin {
-            self.lock.lock();
-            self.owner.store(mark >> OWNER_SHIFT, Relaxed);
-            self.reentries.store((mark & REENTRIES) >> TAG_BITS, Relaxed);
+        let lock = RawMutex::INIT;
+        lock.lock();
+        Monitor {
+            tenancy: AtomicU64::new(0),
+            lock,
+            owner: AtomicU32::new(0),
+            reentries: AtomicU32::new(0),
+            hash: AtomicU32::new(0),
+            waiters: Mutex::default(),
         }
     }
 
     #[inline]
-    fn is_held_by(&self, thread: &Thread) -> bool {
-        self.owner.load(Relaxed) == thread.id()
+    fn tenancy(&self) -> Tenancy {
+        Tenancy(self.tenancy.load(Acquire))
     }
 
+    /// The id of the thread that holds the lock, unless none does or the tenancy is over.
+    #[inline]
+    fn owner_during(&self, tenancy: Tenancy) -> Option<u32> {
+        let owner = self.owner.load(Acquire);
+        (owner != 0 && self.tenancy().is_same_as(tenancy)).then_some(owner)
+    }
+
+    /// For a user. Tells whether it was the only one.
+    #[inline]
+    fn end_tenancy_if_alone(&self) -> bool {
+        let tenancy = self.tenancy();
+        tenancy.users() == 1
+            && self.tenancy.compare_exchange(tenancy.0, tenancy.after_leaving().0, AcqRel, Relaxed).is_ok()
+    }
+
+    /// For a user that does not hold the lock.
     #[inline]
     fn acquire(&self, thread: &'static Thread, object: Ref, reentries: u32) {
         if !self.lock.try_lock() {
@@ -207,14 +338,14 @@ impl Monitor {
         thread.blocking(|| self.lock.lock());
         thread.set_status(Status::Runnable);
         thread.awaited_monitor.set(None);
-        // Were the object to die meanwhile, its monitor could go to another.
+        // Others read `awaited_monitor`, so the object must stay in place.
         std::hint::black_box(object);
     }
 
     #[inline]
     fn release(&self) {
         self.owner.store(0, Relaxed);
-        // SAFETY: the caller is the owner, or has the monitor to itself. This lock cares not which thread took it.
+        // SAFETY: the caller is the owner. This lock cares not which thread took it.
         unsafe { self.lock.unlock() };
     }
 }
@@ -226,17 +357,16 @@ pub fn synchronized<T>(thread: &'static Thread, object: Ref, action: impl FnOnce
     exit(thread, object).and(result)
 }
 
+/// `Thread.holdsLock`.
 pub fn is_held_by(thread: &Thread, object: Ref) -> bool {
     owner_id(object) == Some(thread.id())
 }
 
 /// The id of the thread that holds an object's lock.
 pub fn owner_id(object: Ref) -> Option<u32> {
-    let mark = object.mark_word().load(Acquire);
-    match mark & TAG_MASK {
-        INFLATED => Some(monitor_of(object).owner.load(Relaxed)).filter(|&id| id != 0),
-        THIN => Some(mark >> OWNER_SHIFT),
-        _ => None,
+    match state_of(object) {
+        State::Inflated { monitor, tenancy } => monitor.owner_during(tenancy),
+        State::Plain { mark } => (mark & TAG_MASK == THIN).then_some(mark >> OWNER_SHIFT),
     }
 }
 
@@ -278,6 +408,7 @@ pub fn notify(thread: &'static Thread, object: Ref, count: usize) -> Result<()> 
     Ok(())
 }
 
+/// `System.identityHashCode`. It reaches no safepoint.
 #[inline]
 pub fn identity_hash(thread: &Thread, object: Ref) -> i32 {
     let mark = object.mark_word().load(Acquire);
@@ -291,9 +422,11 @@ pub fn identity_hash(thread: &Thread, object: Ref) -> i32 {
             Err(_) => identity_hash(thread, object),
         };
     }
-    let hash = &monitor_of(object).hash;
-    _ = hash.fetch_update(Relaxed, Relaxed, |known| (known == 0).then(|| next_hash(thread)));
-    hash.load(Relaxed) as i32
+    let monitor = join(thread, object);
+    _ = monitor.hash.fetch_update(Relaxed, Relaxed, |known| (known == 0).then(|| next_hash(thread)));
+    let hash = monitor.hash.load(Relaxed);
+    leave(thread, object, monitor);
+    hash as i32
 }
 
 /// Thirty bits of a xorshift generator, never 0.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::incomplete::Reading;
+use super::monitor::Spares;
 use super::raw_access::RawAccess;
 use super::shared::{identity, leak};
 use super::{KnownField, Loader, Result, Slot, Slots, Stack, vm};
@@ -60,6 +61,7 @@ pub struct Thread {
     /// Whether the allocation under way gets another try, so that its failure does not count yet.
     pub will_retry_allocation: Cell<bool>,
     pub(super) hash_state: Cell<u32>,
+    pub(super) spare_monitors: Spares,
     pub(super) reading: RefCell<Reading>,
     pub(super) raw_access: RawAccess,
 
@@ -143,6 +145,7 @@ impl Thread {
             is_out_of_memory: Cell::default(),
             will_retry_allocation: Cell::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9) | 1),
+            spare_monitors: Spares::default(),
             reading: RefCell::default(),
             raw_access: RawAccess::default(),
             permit: AtomicBool::default(),

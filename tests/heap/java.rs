@@ -13,6 +13,11 @@ fn running_out_of_memory_throws_and_recovers() {
 }
 
 #[test]
+fn idle_monitors_are_given_back() {
+    check("tests/heap", "IdleMonitors", "-Xmx32m");
+}
+
+#[test]
 fn the_library_runs_under_stress() {
     for name in ["Lambdas", "Monitors", "References"] {
         check("tests/programs", name, "--stress=gc:7");

@@ -61,6 +61,41 @@ fn scattered_survivors_leave_room_for_a_large_array() {
     });
 }
 
+/// The most memory that the process has had.
+fn peak_resident_bytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() << 10
+}
+
+/// Each phase fills the heap with arrays too large for the holes of the one before, and keeps a few of them.
+#[test]
+fn holes_between_arrays_cost_neither_room_nor_memory() {
+    const MAX: usize = 128 * MB;
+    with_heap(at_most(MAX), |mutator| {
+        let (shape, before) = (references(), peak_resident_bytes());
+        let mut kept: Vec<Root> = Vec::new();
+        let mut kept_bytes = 0;
+        for (size, one_in) in [(10 << 10, 20), (250 << 10, 16), (4 * MB, 4), (15 * MB, 3), (50 * MB, 1)] {
+            let mut batch = Vec::new();
+            for index in 0..(MAX / 8 * 7 - kept_bytes) / size {
+                let array = mutator.allocate_array(shape, size as u32 / 4 - 8).expect("there is room");
+                for index in (0..array.length()).step_by(1024) {
+                    array.set_ref(array.element_offset(index), kept.last().and_then(Root::get));
+                }
+                if index % one_in == 0 { &mut kept } else { &mut batch }.push(Root::new(Some(array)));
+                kept_bytes += if index % one_in == 0 { size } else { 0 };
+            }
+        }
+        assert!(peak_resident_bytes() - before < MAX + MAX / 4, "{} MB", (peak_resident_bytes() - before) / MB);
+        for pair in kept.windows(2) {
+            let array = pair[1].get().unwrap();
+            let mut marked = (0..array.length()).step_by(1024);
+            assert!(marked.all(|index| array.get_ref(array.element_offset(index)) == pair[0].get()));
+        }
+    });
+}
+
 #[test]
 fn a_deep_stack_of_pins_costs_little() {
     fn descend(mutator: &Mutator, shape: &'static Shape, depth: u32) {
