@@ -27,7 +27,7 @@ pub use descriptor::{FieldType, MethodDescriptor};
 pub use error::FormatError;
 pub use flags::AccessFlags;
 pub use opcode::Opcode;
-pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, Pool, decode_modified_utf8, intern};
+pub use pool::{Constant, DynamicRef, HandleKind, MemberRef, NameStore, Pool, decode_modified_utf8};
 pub use values::{FlatMarks, REWRITING_ADVICE, ValueFlags};
 pub use writer::{ClassWriter, CodeWriter, Label, PoolWriter};
 
@@ -138,6 +138,11 @@ impl<'a> ClassFile<'a> {
 
     /// Finds the parts of a class file and checks that they fit together.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        ClassFile::parse_with(bytes, &pool::LastingNames)
+    }
+
+    /// As [`ClassFile::parse`], with a store for the names that are made up on the class's behalf.
+    pub fn parse_with(bytes: &'a [u8], names: &'a dyn NameStore) -> Result<Self, FormatError> {
         let mut reader = Reader::new(bytes);
         let magic = reader.u32()?;
         if magic != MAGIC {
@@ -149,7 +154,7 @@ impl<'a> ClassFile<'a> {
         if !MAJOR_VERSIONS.contains(&major) || !minor_fits {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
-        let pool = Pool::parse(&mut reader)?;
+        let pool = Pool::parse(&mut reader, names)?;
         let (flags, class_index) = (AccessFlags::from_bits_retain(reader.u16()?), reader.u16()?);
         let mut class = ClassFile {
             major,

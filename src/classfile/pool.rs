@@ -1,10 +1,13 @@
 //! The constant pool: an index into the class file's bytes, whose entries are decoded on demand.
 
+use std::collections::BTreeSet;
+use std::fmt;
+
+use parking_lot::Mutex;
+
 use super::FormatError;
 use super::error::require;
 use super::reader::Reader;
-use parking_lot::Mutex;
-use std::collections::BTreeSet;
 
 /// The first byte of each kind of entry.
 pub(super) mod tag {
@@ -35,6 +38,8 @@ const UNUSABLE: u32 = u32::MAX;
 pub struct Pool<'a> {
     bytes: &'a [u8],
     offsets: Box<[u32]>,
+    /// Where the names go that the bytes do not spell out.
+    pub names: &'a dyn NameStore,
     /// A class name, and what class entries give in its place.
     pub(super) alias: Option<(&'a str, &'a str)>,
 }
@@ -119,7 +124,7 @@ impl HandleKind {
 }
 
 impl<'a> Pool<'a> {
-    pub(super) fn parse(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
+    pub(super) fn parse(reader: &mut Reader<'a>, names: &'a dyn NameStore) -> Result<Self, FormatError> {
         let count = usize::from(reader.u16()?);
         let bytes = reader.rest();
         require!(count > 0, "Illegal constant pool size 0");
@@ -143,7 +148,7 @@ impl<'a> Pool<'a> {
             reader.take(length)?;
             index += 1;
         }
-        Ok(Pool { bytes, offsets, alias: None })
+        Ok(Pool { bytes, offsets, names, alias: None })
     }
 
     /// One more than the highest index.
@@ -204,10 +209,10 @@ impl<'a> Pool<'a> {
         str::from_utf8(self.utf8_bytes(index)?).or_else(|_| self.converted(index))
     }
 
-    /// NUL and supplementary characters are encoded unlike UTF-8, so such text needs a copy that outlives the class.
+    /// NUL and supplementary characters are encoded unlike UTF-8, so such text needs a copy.
     #[cold]
-    fn converted(&self, index: u16) -> Result<&'static str, FormatError> {
-        Ok(intern(String::from_utf16_lossy(&self.utf16(index)?)))
+    fn converted(&self, index: u16) -> Result<&'a str, FormatError> {
+        Ok(self.names.intern(String::from_utf16_lossy(&self.utf16(index)?)))
     }
 
     /// The code units of a text entry, or of a string constant.
@@ -263,13 +268,24 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// Keeps one lasting copy of a name that no class file spells out.
-pub fn intern(name: String) -> &'static str {
-    static COPIES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut copies = COPIES.lock();
-    let copy = copies.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
-    copies.insert(copy);
-    copy
+/// Keeps the names that no class file spells out, for as long as the classes that need them.
+pub trait NameStore: Sync + fmt::Debug {
+    /// Its one copy of a name.
+    fn intern(&self, name: String) -> &str;
+}
+
+/// The store for classes that are only looked at, and not loaded. It never lets a name go.
+#[derive(Debug)]
+pub(super) struct LastingNames;
+
+impl NameStore for LastingNames {
+    fn intern(&self, name: String) -> &str {
+        static COPIES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        let mut copies = COPIES.lock();
+        let copy = copies.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
+        copies.insert(copy);
+        copy
+    }
 }
 
 /// The code units of text as class files and JNI encode it.

@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::collect::{Goal, Heap, Span};
 use super::mutator::{Finally, Mutator};
 use super::object::{REFERENCE_SIZE, Ref};
+use super::owner::{GROWTH, Owner};
 use super::shape::{Extension, Kind, Shape};
 use super::space::{Claim, Line, MAX_SMALL_SIZE, footprint};
-use super::{cards, lock_heap, pin_forever};
+use super::{cards, lock_heap};
 use crate::platform::stack;
 
 /// Buffers start this small and double, so that a thousand idle threads do not fill the nursery. Smaller holes are left
@@ -22,7 +23,7 @@ const MAX_BUFFERED_SIZE: usize = 4 << 10;
 pub(super) struct Request<'a> {
     mutator: &'a Mutator,
     size: usize,
-    is_immortal: bool,
+    is_held: bool,
 }
 
 impl Request<'_> {
@@ -56,21 +57,26 @@ impl Mutator {
         self.bump(shape, Some(length), shape.array_size(length))
     }
 
-    /// A zeroed instance that never moves or dies. Such objects are packed together, away from those that come and go.
+    /// A zeroed instance that never moves or dies.
     pub fn allocate_immortal(&self, shape: &'static Shape) -> Option<Ref> {
-        assert!(!shape.is_array());
-        let request = Request { mutator: self, size: shape.instance_size(), is_immortal: true };
-        self.allocate_slowly(request, shape, None).inspect(|&object| pin_forever(object))
+        self.allocate_held(shape, &Owner::PERMANENT)
     }
 
-    /// An immortal instance of an extensible shape.
-    pub fn allocate_extended(&self, shape: &'static Shape, extension: Extension) -> Option<Ref> {
+    /// A zeroed instance that an owner holds. Such objects are packed together, away from those that come and go.
+    pub fn allocate_held(&self, shape: &'static Shape, owner: &Owner) -> Option<Ref> {
+        assert!(!shape.is_array());
+        let request = Request { mutator: self, size: shape.instance_size(), is_held: true };
+        self.allocate_slowly(request, shape, None).inspect(|&object| owner.hold(object))
+    }
+
+    /// As [`Mutator::allocate_held`], for an extensible shape.
+    pub fn allocate_extended(&self, shape: &'static Shape, extension: Extension, owner: &Owner) -> Option<Ref> {
         assert!(shape.kind == Kind::Extensible && extension.references <= extension.bytes / REFERENCE_SIZE as u32);
         let words = extension.bytes.div_ceil(shape.stride);
-        let request = Request { mutator: self, size: shape.array_size(words), is_immortal: true };
+        let request = Request { mutator: self, size: shape.array_size(words), is_held: true };
         let object = self.allocate_slowly(request, shape, Some(words))?;
         object.set(Extension::REFERENCES_OFFSET, extension.references);
-        pin_forever(object);
+        owner.hold(object);
         Some(object)
     }
 
@@ -78,7 +84,7 @@ impl Mutator {
     fn bump(&self, shape: &'static Shape, length: Option<u32>, size: usize) -> Option<Ref> {
         let buffer = self.buffer();
         if size > buffer.end - buffer.start {
-            return self.allocate_slowly(Request { mutator: self, size, is_immortal: false }, shape, length);
+            return self.allocate_slowly(Request { mutator: self, size, is_held: false }, shape, length);
         }
         self.top.store(buffer.start + size, Relaxed);
         // SAFETY: the buffer is zeroed, and this thread's own.
@@ -94,7 +100,9 @@ impl Mutator {
     /// The scan starts at `top`: frames below it hold no references, only what earlier allocations have left there.
     fn allocate_below(&self, top: usize, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
         let make = |room: Room| {
-            room.new_lines.iter().for_each(Claim::zero);
+            if let Some(claim) = &room.new_lines {
+                claim.zero();
+            }
             // SAFETY: the room is zeroed, and was granted to this request.
             unsafe { Ref::initialize(room.address, shape, length) }
         };
@@ -121,6 +129,19 @@ impl Mutator {
         self.collect_for(Goal::CollectAll);
     }
 
+    /// Collects the whole heap if owners have gained much memory outside it, which allocation would never notice.
+    pub fn collect_if_owners_have_grown(&self) {
+        if GROWTH.load(Relaxed) == 0 {
+            return;
+        }
+        let allowed = lock_heap().policy.owner_growth_bytes;
+        // Of several threads only one finds it so.
+        if GROWTH.fetch_update(Relaxed, Relaxed, |growth| (growth > allowed).then_some(0)).is_ok() {
+            self.collect_for(Goal::CollectOwners);
+        }
+    }
+
+    /// Collects only the young objects.
     pub fn collect_young(&self) {
         self.collect_for(Goal::CollectYoung);
     }
@@ -134,7 +155,14 @@ impl Mutator {
 
     fn pause(&self, stack_top: usize, goal: Goal) -> Option<Room> {
         self.stack_top.store(stack_top, Relaxed);
-        lock_heap().pause(goal)
+        let mut heap = lock_heap();
+        let room = heap.pause(goal);
+        if std::mem::take(&mut heap.has_dead_owners) {
+            let owners_died = heap.hooks.owners_died;
+            drop(heap);
+            owners_died();
+        }
+        room
     }
 
     /// Lets `f` allocate from the little that is held back for building an `OutOfMemoryError`.
@@ -174,11 +202,11 @@ impl Heap {
 
     /// Finds room, unless that would take the heap past its maximum.
     pub(super) fn grant(&mut self, request: Request) -> Option<Room> {
-        let Request { mutator, size, is_immortal } = request;
-        if is_immortal && size <= self.immortal_buffer.len() {
+        let Request { mutator, size, is_held } = request;
+        if is_held && size <= self.held_buffer.len() {
             mutator.handed_out.fetch_add(size as u64, Relaxed);
-            self.immortal_buffer.start += size;
-            return Some(Room { address: self.immortal_buffer.start - size, new_lines: None });
+            self.held_buffer.start += size;
+            return Some(Room { address: self.held_buffer.start - size, new_lines: None });
         }
         let claim = self.take_eden(request)?;
         let (address, rest) = (claim.lines.start, claim.lines.start + size..claim.lines.end);
@@ -188,12 +216,14 @@ impl Heap {
         if size > MAX_SMALL_SIZE {
             self.space.large.insert(address);
             self.space.marks().set_start(address);
-        } else if is_immortal {
+        } else if is_held {
             // Other threads may use this buffer as soon as the lock is free.
-            room.new_lines.take().iter().for_each(Claim::zero);
-            self.retire_immortal_buffer();
+            if let Some(claim) = room.new_lines.take() {
+                claim.zero();
+            }
+            self.retire_held_buffer();
             self.handed_out += rest.len() as u64;
-            self.immortal_buffer = rest;
+            self.held_buffer = rest;
         } else if size <= MAX_BUFFERED_SIZE {
             self.retire_buffer(mutator);
             self.handed_out += rest.len() as u64;
@@ -211,7 +241,7 @@ impl Heap {
         let size = footprint(request.size);
         let wanted = if size > MAX_BUFFERED_SIZE || self.stress.is_some() {
             size
-        } else if request.is_immortal {
+        } else if request.is_held {
             MIN_BUFFER_SIZE
         } else {
             let wanted = request.mutator.next_buffer_size.load(Relaxed).max(MIN_BUFFER_SIZE);
@@ -233,13 +263,13 @@ impl Heap {
         mutator.set_buffer(0..0);
     }
 
-    fn retire_immortal_buffer(&mut self) {
-        self.handed_out -= std::mem::take(&mut self.immortal_buffer).len() as u64;
+    fn retire_held_buffer(&mut self) {
+        self.handed_out -= std::mem::take(&mut self.held_buffer).len() as u64;
     }
 
     /// Takes away all buffers before a collection. A thread that allocates little will get a smaller one next.
     pub(super) fn retire_buffers(&mut self, threads: &[&Mutator]) {
-        self.retire_immortal_buffer();
+        self.retire_held_buffer();
         for mutator in threads {
             self.retire_buffer(mutator);
             mutator.next_buffer_size.store(mutator.next_buffer_size.load(Relaxed) / 4, Relaxed);

@@ -11,6 +11,7 @@ use super::allocate::{Request, Room};
 use super::ambiguous::Pins;
 use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
 use super::object::Ref;
+use super::owner::{self, Fates, Owner, RECENTLY_HELD};
 use super::policy::Policy;
 use super::space::{self, LINE_SIZE, Line, Space};
 use super::stress::Stress;
@@ -32,6 +33,8 @@ pub(super) enum Goal<'a> {
     Allocate(Request<'a>),
     CollectYoung,
     CollectAll,
+    /// Owners have grown so much that it is worth looking for dead ones.
+    CollectOwners,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,10 +55,14 @@ pub(super) struct Heap {
     pub eden: Vec<Span>,
     pub eden_bytes: usize,
     survivors: Vec<Span>,
-    pub immortal_buffer: Range<usize>,
+    pub held_buffer: Range<usize>,
     /// The bytes ever allocated, counting all of the current buffers.
     pub handed_out: u64,
     pub collections: u64,
+    /// Whether [`Hooks::owners_died`] is due.
+    pub has_dead_owners: bool,
+    /// What the owners that the last full collection left have outside the heap.
+    owned_bytes: usize,
     pub collection_time: Duration,
 }
 
@@ -69,9 +76,11 @@ impl Heap {
             eden: Vec::new(),
             eden_bytes: 0,
             survivors: Vec::new(),
-            immortal_buffer: 0..0,
+            held_buffer: 0..0,
             handed_out: 0,
             collections: 0,
+            has_dead_owners: false,
+            owned_bytes: 0,
             collection_time: Duration::ZERO,
         }
     }
@@ -92,6 +101,10 @@ impl Heap {
             Goal::CollectAll => {
                 self.collect_fully(Scope::Full, &pins);
                 self.space.shrink(self.policy.idle_footprint(self.space.used_bytes()));
+                None
+            }
+            Goal::CollectOwners => {
+                self.collect_fully(Scope::Full, &pins);
                 None
             }
         };
@@ -150,7 +163,7 @@ impl Heap {
     fn collect_fully(&mut self, scope: Scope, pins: &Pins) {
         let live = self.collect_all(scope, pins, &[]);
         self.compact_if_fragmented(scope, pins, live.traced() + live.idle);
-        self.policy.after_full_collection(self.space.used_bytes(), live);
+        self.policy.after_full_collection(self.space.used_bytes(), live, self.owned_bytes);
     }
 
     /// Collects every line, and empties the `sparse` ones. All that lives is then old.
@@ -163,7 +176,9 @@ impl Heap {
         self.condemn_young(scope);
         self.space.clear_starts(&extent);
         // This takes their holes too, so that nothing is copied into them.
-        sparse.iter().for_each(|lines| self.space.label(lines, Line::Evacuate));
+        for lines in sparse {
+            self.space.label(lines, Line::Evacuate);
+        }
         for object in Vec::from_iter(self.space.large_objects(extent.clone())) {
             *self.space.lines.at(object.address()) = Line::StayOld;
         }
@@ -225,21 +240,71 @@ impl Heap {
     fn trace(&mut self, scope: Scope, pins: &Pins, dirty_lines: &[usize]) -> Outcome {
         let only_recent = scope == Scope::Young;
         let scanned_alone = if self.stress.as_mut().is_some_and(|stress| stress.one_in(8)) { 0 } else { SCANNED_ALONE };
+        let owners = if only_recent { Vec::new() } else { owner::living() };
+        let running = if owners.is_empty() { Vec::new() } else { self.running_owners() };
         let space = Mutex::new(&mut self.space);
-        let mut tracer: Tracer = Tracer::new(&space, scope == Scope::LastResort, scanned_alone);
-        pins.ended_arrays.iter().for_each(|&array| tracer.hold(array));
-        pins.objects.iter().for_each(|&object| tracer.pin(object));
+        let mut tracer: Tracer = Tracer::new(&space, scope, scanned_alone);
+        for &array in &pins.ended_arrays {
+            tracer.hold(array);
+        }
+        for owner in &owners {
+            for &object in &owner.holdings.lock().objects {
+                tracer.hold_lightly(object);
+            }
+        }
+        for &object in &pins.objects {
+            tracer.pin(object);
+        }
+        if only_recent {
+            for &object in RECENTLY_HELD.lock().iter() {
+                tracer.pin(object);
+            }
+        }
         PINNED.update(only_recent, |object| {
             tracer.pin(object);
             Some(object)
         });
+        for owner in owners.iter().filter(|owner| owner.is_kept()).chain(running.iter().filter_map(Owner::record)) {
+            tracer.reach_owner(owner);
+        }
         STRONG.update(only_recent, |object| Some(tracer.reach(object).0));
         tracer.scan_lines(dirty_lines);
         tracer.drain();
         tracer.settle_references();
         WEAK.update(only_recent, |object| tracer.survivor(object));
-        pins.ended_arrays.iter().for_each(|&array| tracer.pin(array));
-        tracer.finish()
+        for &array in &pins.ended_arrays {
+            tracer.pin(array);
+        }
+        // An array of values needs its class, even if only its bytes are wanted.
+        tracer.drain();
+        tracer.settle_references();
+        let outcome = tracer.finish();
+        drop((owners, running));
+        if !only_recent {
+            self.settle_owners();
+        }
+        outcome
+    }
+
+    /// The mortal owners of the code on all stacks.
+    fn running_owners(&self) -> Vec<Owner> {
+        let mut owners: Vec<Owner> = Vec::new();
+        let threads = mutator::attached().clone();
+        for mutator in threads {
+            (self.hooks.thread_owners)(mutator, &mut |owner| {
+                if !owner.is_permanent() && owners.last() != Some(owner) {
+                    owners.push(owner.clone());
+                }
+            });
+        }
+        owners
+    }
+
+    fn settle_owners(&mut self) {
+        let marks = self.space.marks();
+        let Fates { has_any_died, living_bytes } = owner::settle(|object| marks.is_start(object.address()));
+        self.has_dead_owners |= has_any_died;
+        self.owned_bytes = living_bytes;
     }
 
     /// Frees the `condemned` lines in which nothing stayed, and gives the others their new age.
@@ -262,6 +327,7 @@ impl Heap {
         let copied = outcome.survivor_lines.into_iter();
         self.survivors.extend(copied.map(|lines| Span { lines, is_large: false }));
         self.space.free.rewind();
+        RECENTLY_HELD.lock().retain(|object| *self.space.lines.at(object.address()) != Line::Old);
         for table in [&STRONG, &WEAK, &PINNED] {
             table.age(|object: Ref| *self.space.lines.at(object.address()) != Line::Old);
         }

@@ -19,7 +19,7 @@
 //! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
 //! cost of its lines only. Where memory is tight, or the program asks for a collection, the runtime first says which
 //! words are stale. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
-//! it needs a [`Root`], a [`WeakRoot`] or [`pin_forever`].
+//! it needs a [`Root`], a [`WeakRoot`], an [`Owner`] or [`pin_forever`].
 
 mod allocate;
 mod ambiguous;
@@ -32,6 +32,7 @@ mod free;
 mod handles;
 mod mutator;
 mod object;
+mod owner;
 mod policy;
 mod shape;
 mod sizing;
@@ -57,6 +58,7 @@ pub use self::object::{
     CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,
     store_ref,
 };
+pub use self::owner::{Keep, Owner};
 pub use self::shape::{Extension, Shape, Strength};
 pub use self::sizing::Sizing;
 use self::space::Space;
@@ -105,6 +107,10 @@ pub struct Hooks {
     pub thread_roots: fn(&Mutator, &mut dyn FnMut(usize)),
     /// Reports the addresses of words on that stack that will never be read again. It may take long.
     pub stale_words: fn(&Mutator, &mut dyn FnMut(usize)),
+    /// Reports the owners of the code that a stopped thread is running.
+    pub thread_owners: fn(&Mutator, &mut dyn FnMut(&Owner)),
+    /// Runs at the end of a pause in which owners have died, while the world is still stopped. It must not allocate.
+    pub owners_died: fn(),
     /// Runs on the collecting thread once the world has resumed.
     pub collected: fn(),
 }
@@ -171,7 +177,7 @@ fn default_max_bytes(config: &Config) -> usize {
 /// Reads the counters.
 pub fn statistics() -> Statistics {
     let heap = lock_heap();
-    let unused = heap.immortal_buffer.len() + mutator::attached().iter().map(|m| m.buffer().len()).sum::<usize>();
+    let unused = heap.held_buffer.len() + mutator::attached().iter().map(|m| m.buffer().len()).sum::<usize>();
     let max_bytes = heap.policy.max_bytes;
     let used_bytes = (heap.space.used_bytes() - unused).min(max_bytes);
     Statistics {

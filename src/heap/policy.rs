@@ -16,6 +16,8 @@ const PAUSE_WORK: usize = 96 << 10;
 const DIRECT_PROMOTIONS: u32 = 6;
 /// The least that the old objects may grow between full collections.
 const MIN_GROWTH_BYTES: usize = 32 * MB;
+/// The least that owners may grow between full collections.
+const MIN_OWNER_GROWTH_BYTES: usize = 4 * MB;
 /// What is held back for building an `OutOfMemoryError`.
 const RESERVE_BYTES: usize = 128 << 10;
 
@@ -29,6 +31,8 @@ pub(super) struct Policy {
     pub nursery_bytes: usize,
     /// A young collection that leaves more than this in use is followed by a full one.
     full_threshold: usize,
+    /// How much owners may gain outside the heap before that alone causes a full collection.
+    pub owner_growth_bytes: usize,
     /// Whether so much of eden lives that marking it in place beats copying it, and leaves few holes.
     pub eden_stays: bool,
     /// The same for the survivors.
@@ -45,7 +49,15 @@ impl Policy {
         let nursery_bytes = MIN_NURSERY_BYTES.min(max_bytes / 4);
         let full_threshold = MIN_GROWTH_BYTES.max(initial_bytes);
         let page_limit = with_slack(max_bytes);
-        Policy { initial_bytes, max_bytes, page_limit, nursery_bytes, full_threshold, ..Policy::default() }
+        Policy {
+            initial_bytes,
+            max_bytes,
+            page_limit,
+            nursery_bytes,
+            full_threshold,
+            owner_growth_bytes: MIN_OWNER_GROWTH_BYTES,
+            ..Policy::default()
+        }
     }
 
     /// Sizes the nursery so that tracing stays a small part of allocating. While little survives it fits the cache.
@@ -72,8 +84,9 @@ impl Policy {
         self.direct_promotions > 0
     }
 
-    /// Lets the heap grow in proportion to the cost of collecting it.
-    pub fn after_full_collection(&mut self, used_bytes: usize, live: Live) {
+    /// Lets the heap and the owners grow in proportion to the cost of collecting it.
+    pub fn after_full_collection(&mut self, used_bytes: usize, live: Live, owned_bytes: usize) {
+        self.owner_growth_bytes = MIN_OWNER_GROWTH_BYTES.max(owned_bytes + live.traced() / 8);
         let growth = (live.traced() + live.idle / 4).max(MIN_GROWTH_BYTES);
         self.full_threshold = (used_bytes + growth).max(self.initial_bytes);
         self.survivor_bytes = 0;

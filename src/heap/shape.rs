@@ -1,6 +1,7 @@
 //! What the collector knows about a class: how large its objects are, and where they hold references.
 
 use super::object::{ALIGNMENT, HEADER_SIZE, LENGTH_OFFSET, REFERENCE_SIZE};
+use super::owner::Owner;
 
 /// How firmly a `java.lang.ref.Reference` holds its referent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub(super) enum Kind {
     /// An array without references.
     LeafArray,
     Instance,
+    /// An instance that can be bound to an [`Owner`].
+    Bindable,
     /// An instance with an [`Extension`].
     Extensible,
     Reference,
@@ -56,17 +59,34 @@ pub struct Shape {
     /// For a reference object, how it holds its referent, and where.
     pub(super) strength: Strength,
     pub(super) referent_offset: u32,
+    /// Where an instance has the address of the owner that it is bound to, or 0 if it has no room for that.
+    pub(super) binding_offset: u32,
+    /// Each object of this shape keeps it alive.
+    pub(super) owner: Owner,
     /// The offsets of the strong references, in an instance or in one element.
     pub(super) references: Box<[u32]>,
 }
 
 impl Shape {
+    fn new(base: u32, stride: u32, kind: Kind, references: Box<[u32]>) -> Shape {
+        Shape {
+            base,
+            stride,
+            kind,
+            strength: Strength::Weak,
+            referent_offset: 0,
+            binding_offset: 0,
+            owner: Owner::PERMANENT,
+            references,
+        }
+    }
+
     /// Instances of `size` bytes, header included, with references at the given offsets.
     pub fn instance(size: u32, references: &[u32]) -> Shape {
         let base = size.max(HEADER_SIZE as u32).next_multiple_of(ALIGNMENT as u32);
         let kind = if references.is_empty() { Kind::Leaf } else { Kind::Instance };
         let references = checked(references, HEADER_SIZE as u32, base);
-        Shape { base, stride: 0, kind, strength: Strength::Weak, referent_offset: 0, references }
+        Shape::new(base, 0, kind, references)
     }
 
     /// Instances that each have an [`Extension`] of their own size.
@@ -89,7 +109,26 @@ impl Shape {
         let kind = if references_in_element.is_empty() { Kind::LeafArray } else { Kind::Array };
         assert!(kind == Kind::LeafArray || (base | stride).is_multiple_of(REFERENCE_SIZE as u32));
         let references = checked(references_in_element, 0, stride);
-        Shape { base, stride, kind, strength: Strength::Weak, referent_offset: 0, references }
+        Shape::new(base, stride, kind, references)
+    }
+
+    /// This shape, for instances whose word at `offset` is left to [`Owner::bind`].
+    pub fn bindable(self, offset: u32) -> Shape {
+        let word = offset..offset + size_of::<usize>() as u32;
+        assert!(word.start >= HEADER_SIZE as u32 && word.end <= self.base && !self.is_array());
+        assert!(!self.references.iter().any(|reference| word.contains(reference)));
+        let kind = if matches!(self.kind, Kind::Leaf | Kind::Instance) { Kind::Bindable } else { self.kind };
+        Shape { kind, binding_offset: offset, ..self }
+    }
+
+    /// This shape, for objects that keep an owner alive.
+    pub fn owned_by(self, owner: Owner) -> Shape {
+        Shape { owner, ..self }
+    }
+
+    /// The offset that was given to [`Shape::bindable`].
+    pub fn binding_offset(&self) -> Option<u32> {
+        (self.binding_offset != 0).then_some(self.binding_offset)
     }
 
     /// The bytes that an instance takes.

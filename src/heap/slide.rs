@@ -14,6 +14,7 @@ use super::ambiguous::Pins;
 use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::{Ref, compress};
+use super::owner;
 use super::space::{LINE_SIZE, footprint};
 
 /// Lines that have moved.
@@ -56,6 +57,9 @@ impl Heap {
             pinned.push(object.address());
             Some(object)
         });
+        for owner in owner::living() {
+            pinned.extend(owner.holdings.lock().objects.iter().map(|object| object.address()));
+        }
         pinned.sort_unstable();
 
         self.space.free.rewind();

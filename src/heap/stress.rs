@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::Ref;
+use super::owner;
 use super::space::{self, LINE_SIZE, Line};
 
 /// Fills freed lines. As a class word it is unmapped, and as a reference it is outside most heaps.
@@ -47,7 +48,8 @@ impl Heap {
     /// Panics unless all of these hold:
     /// - Lines are free, old, survivors or eden, and as many are in use as are counted.
     /// - Objects do not overlap, and all lines of one have the same age.
-    /// - Every reference, in an object or a handle, is null or the start of an object.
+    /// - Every reference, in an object, a handle or an owner, is null or the start of an object.
+    /// - The owner of every object's shape is alive.
     /// - A reference from an old object to a young one has a dirty card.
     pub(super) fn verify_if_stressed(&mut self) {
         if self.stress.is_none() {
@@ -80,6 +82,11 @@ impl Heap {
                 Some(object)
             });
         }
+        for owner in owner::living() {
+            for &object in &owner.holdings.lock().objects {
+                assert!(self.is_object(object), "an owner holds {object:?}, which is no object");
+            }
+        }
     }
 
     fn is_object(&mut self, object: Ref) -> bool {
@@ -88,6 +95,7 @@ impl Heap {
 
     fn verify_object(&mut self, object: Ref) {
         let class_word = object.class_word();
+        assert!(!object.shape().owner.is_dead(), "{object:?} has outlived its class, {class_word:#x}");
         let states = self.space.lines.of(&(object.address()..object.end()));
         let age = states[0];
         assert!(age != Line::Free && states.iter().all(|&line| line == age), "{object:?} lies in {states:?}");

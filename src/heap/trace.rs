@@ -3,13 +3,16 @@
 
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use parking_lot::Mutex;
 
 use super::cards;
+use super::collect::Scope;
 use super::crew::{Crew, SLICE_SIZE, WORKERS, Work};
 use super::object::{Ref, compress, decompress, load_ref, slot};
+use super::owner::Record;
 use super::shape::{Kind, Shape, Strength};
 use super::space::{LINE_SIZE, Line, MAX_SMALL_SIZE, Marks, Space, footprint};
 use crate::platform::{memory, thread};
@@ -66,8 +69,10 @@ pub(super) struct Outcome {
 pub(super) struct Tracer<'a, 's, const IS_SHARED: bool = false> {
     space: &'a Mutex<&'s mut Space>,
     marks: Marks,
-    clears_soft_references: bool,
+    scope: Scope,
     pending: Work,
+    /// Owners that have been reached, and whose holdings have not.
+    pending_owners: Vec<&'a Record>,
     /// How many more objects may be scanned in this stint.
     fuel: usize,
     /// Lines that an object reaches into and keeps. They stay only once no thread may be copying out of them.
@@ -120,12 +125,13 @@ impl Delayed {
 }
 
 impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
-    pub fn new(space: &'a Mutex<&'s mut Space>, clears_soft_references: bool, fuel: usize) -> Self {
+    pub fn new(space: &'a Mutex<&'s mut Space>, scope: Scope, fuel: usize) -> Self {
         Tracer {
             space,
             marks: space.lock().marks(),
-            clears_soft_references,
+            scope,
             pending: Work { objects: Vec::with_capacity(256), slices: Vec::new() },
+            pending_owners: Vec::new(),
             fuel,
             kept_later: Vec::new(),
             delayed: Delayed::default(),
@@ -141,6 +147,41 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
     pub fn hold(&mut self, object: Ref) {
         if let Some(is_young) = self.fate(object) {
             self.keep_lines(object.address(), object.size(), is_young);
+        }
+    }
+
+    /// As [`Tracer::hold`], for an object that may well be dead: it keeps no lines unless the object would be copied.
+    pub fn hold_lightly(&mut self, object: Ref) {
+        if !self.marks.line(object.address()).is_in_place() {
+            self.hold(object);
+        }
+    }
+
+    /// Keeps an owner alive. Its objects must have been held.
+    #[inline(always)]
+    pub fn reach_owner(&mut self, owner: &'a Record) {
+        if !owner.is_reached() {
+            self.reach_new_owner(owner);
+        }
+    }
+
+    #[cold]
+    fn reach_new_owner(&mut self, owner: &'a Record) {
+        if owner.race_to_reach() {
+            self.pending_owners.push(owner);
+        }
+    }
+
+    fn scan_pending_owners(&mut self) {
+        while let Some(owner) = self.pending_owners.pop() {
+            let holdings = owner.holdings.lock();
+            for &object in &holdings.objects {
+                self.pin(object);
+            }
+            for other in holdings.owners.iter().filter_map(|other| other.record()) {
+                // SAFETY: no record is freed during a trace.
+                self.reach_owner(unsafe { &*Arc::as_ptr(other) });
+            }
         }
     }
 
@@ -197,7 +238,9 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         let (kept, last) = (if is_young { Line::KeptYoung } else { Line::KeptOld }, address + footprint(size) - 1);
         self.marks.set_line(address, kept);
         if size > LINE_SIZE {
-            (address..last - last % LINE_SIZE).step_by(LINE_SIZE).for_each(|line| self.marks.set_line(line, kept));
+            for line in (address..last - last % LINE_SIZE).step_by(LINE_SIZE) {
+                self.marks.set_line(line, kept);
+            }
         }
         if IS_SHARED && !self.marks.line(last).is_in_place() {
             self.kept_later.push((last, kept));
@@ -207,7 +250,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
     }
 
     #[inline(always)]
-    fn note_alive(&mut self, object: Ref, shape: &Shape, size: usize, is_young: bool) {
+    fn note_alive(&mut self, object: Ref, shape: &'a Shape, size: usize, is_young: bool) {
         *match (size > MAX_SMALL_SIZE, is_young) {
             (false, true) => &mut self.outcome.live.young,
             (false, false) => &mut self.outcome.live.old,
@@ -216,6 +259,11 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         } += size;
         if shape.has_references() {
             self.pending.objects.push(object);
+        }
+        if self.scope != Scope::Young
+            && let Some(owner) = shape.owner.record()
+        {
+            self.reach_owner(owner);
         }
     }
 
@@ -289,10 +337,12 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         if self.marks.line(target).is_condemned() {
             if target.abs_diff(self.last_reached) <= NEAR {
                 // Objects that refer to one another were mostly allocated together, in one order or the other.
-                [target - NEAR, target + NEAR].into_iter().for_each(memory::prefetch);
+                memory::prefetch(target - NEAR);
+                memory::prefetch(target + NEAR);
             } else {
-                let start_bits = std::ptr::from_ref(self.marks.starts(target)) as usize;
-                [target, target + SHORT_COPY, start_bits].into_iter().for_each(memory::prefetch);
+                memory::prefetch(target);
+                memory::prefetch(target + SHORT_COPY);
+                memory::prefetch(std::ptr::from_ref(self.marks.starts(target)) as usize);
                 let Some(oldest) = self.delayed.push(address) else { return };
                 // SAFETY: only slots with objects are delayed.
                 (address, object) = (oldest, unsafe { load_ref(oldest).unwrap_unchecked() });
@@ -360,6 +410,12 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
     /// Deals with what an instance holds besides the references that its shape lists.
     #[cold]
     fn scan_special(&mut self, object: Ref) {
+        if self.scope != Scope::Young
+            // SAFETY: this is the trace of a full collection.
+            && let Some(owner) = unsafe { Record::bound_to(object) }
+        {
+            self.reach_owner(owner);
+        }
         match (object.shape().kind, object.shape().strength) {
             (Kind::Extensible, _) => {
                 for offset in object.extension_references() {
@@ -367,7 +423,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
                     unsafe { self.visit(object.address() + offset) };
                 }
             }
-            (Kind::Reference, Strength::Soft) if !self.clears_soft_references => self.visit_referent(object),
+            (Kind::Reference, Strength::Soft) if self.scope != Scope::LastResort => self.visit_referent(object),
             (Kind::Reference, Strength::Final { next_offset }) if object.get_ref(next_offset as usize).is_some() => {
                 self.visit_referent(object);
             }
@@ -402,6 +458,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
             unsafe { self.visit_now(address) };
             self.scan_pending();
         }
+        self.scan_pending_owners();
         self.fuel = STINT;
         self.pending.is_empty()
     }
@@ -435,7 +492,9 @@ impl Tracer<'_, '_> {
         let mut last: Option<Ref> = None;
         for (index, &line) in lines.iter().enumerate() {
             if let Some(&later) = lines.get(index + 4) {
-                (later..later + LINE_SIZE).step_by(memory::CACHE_LINE_SIZE).for_each(memory::prefetch);
+                for address in (later..later + LINE_SIZE).step_by(memory::CACHE_LINE_SIZE) {
+                    memory::prefetch(address);
+                }
             }
             let window = line..line + LINE_SIZE;
             let mut space = self.space.lock();
@@ -465,10 +524,10 @@ impl Tracer<'_, '_> {
     }
 
     fn drain_together(&mut self) {
-        let (crew, space, clears) = (Crew::new(mem::take(&mut self.pending)), self.space, self.clears_soft_references);
+        let (crew, space, scope) = (Crew::new(mem::take(&mut self.pending)), self.space, self.scope);
         let finished = Mutex::new(Vec::new());
         let work = || {
-            let mut tracer = Tracer::<true>::new(space, clears, STINT);
+            let mut tracer = Tracer::<true>::new(space, scope, STINT);
             crew.join(|work| {
                 tracer.pending = work;
                 while !tracer.drain_stint() {
@@ -483,7 +542,9 @@ impl Tracer<'_, '_> {
             self.outcome.live.add(live);
             self.outcome.survivor_lines.extend(survivor_lines);
             self.references.extend(references);
-            kept_later.into_iter().for_each(|(address, line)| self.marks.set_line(address, line));
+            for (address, line) in kept_later {
+                self.marks.set_line(address, line);
+            }
         }
     }
 

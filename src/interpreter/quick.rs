@@ -57,7 +57,7 @@ impl Quick {
 
     #[inline(always)]
     fn words(self) -> &'static QuickWords {
-        // SAFETY: translated code neither falls nor jumps out of itself, and bodies are immortal.
+        // SAFETY: translated code neither falls nor jumps out of itself, and a frame keeps its body alive.
         unsafe { &*self.0 }
     }
 
@@ -84,20 +84,21 @@ pub(super) fn quicken(body: &'static Body, pc: Pc) {
     if words.opcode.load(Ordering::Relaxed) == Opcode::General as u8
         && let Some((opcode, operands, data)) = short_form(body, pc)
     {
-        words.operands.iter().zip(operands).for_each(|(word, operand)| word.store(operand.0, Ordering::Relaxed));
+        for (word, operand) in words.operands.iter().zip(operands) {
+            word.store(operand.0, Ordering::Relaxed);
+        }
         words.data.store(data, Ordering::Relaxed);
         words.opcode.store(opcode as u8, Ordering::Release);
     }
 }
 
 /// A call to a method that is one operation, such as `Math.sqrt`, as that operation.
-fn as_arithmetic(method: &Method, args: Reg) -> Option<&'static Instr> {
-    let instr = match method.numeric_intrinsic()? {
+fn as_arithmetic(method: &Method, args: Reg) -> Option<Instr> {
+    Some(match method.numeric_intrinsic()? {
         Intrinsic::Unary(op, kind) => Instr::Unary { op, kind, dst: args, src: args },
         Intrinsic::Binary(op, kind) => Instr::Binary { op, kind, dst: args, a: args, b: Reg(args.0 + 1) },
         _ => return None,
-    };
-    Some(Box::leak(Box::new(instr)))
+    })
 }
 
 fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
@@ -168,7 +169,7 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
             link.initializes.is_none_or(|class| class.is_initialized()).then_some(())?;
             let (opcode, data) = match link.callee {
                 Callee::Direct(method) if let Some(instr) = as_arithmetic(method, args) => {
-                    (Arithmetic, std::ptr::from_ref(instr) as u64)
+                    (Arithmetic, std::ptr::from_ref(body.class().arena.alloc(instr)) as u64)
                 }
                 Callee::Direct(method) => {
                     let opcode = if link.checks_receiver { CallDirect } else { CallStatic };

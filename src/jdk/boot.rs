@@ -41,6 +41,10 @@ impl Library for Jdk {
         references::wake_handler();
     }
 
+    fn forget_unloaded(&self) {
+        super::modules::forget_unloaded();
+    }
+
     fn ran_out_of_memory(&self, thread: &'static Thread) {
         self.launch.flags.out_of_memory.carry_out(thread);
     }

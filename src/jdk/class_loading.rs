@@ -5,7 +5,7 @@ use super::natives::{names, native};
 use crate::classfile::ClassFile;
 use crate::heap::Ref;
 use crate::runtime::{
-    Class, Definition, Fault, HasClass, KnownField, Loader, Method, Native, Result, Slot, Source, Thread,
+    Arena, Class, Definition, Fault, HasClass, KnownField, Loader, Method, Native, Result, Slot, Source, Thread,
 };
 use crate::slots;
 
@@ -15,6 +15,7 @@ static CLASS_DATA: KnownField = KnownField::new("java/lang/Class", "classData");
 /// Flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
@@ -65,10 +66,13 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                      flags: i32,
                      data: Option<Ref>| {
                 let name = name.map(|name| name.replace('.', "/"));
+                let lives_alone = flags & (HIDDEN | STRONG) == HIDDEN;
+                let (arena, _alive) = if lives_alone { Arena::mortal() } else { (loader.arena, loader.arena.keep()) };
                 let definition = Definition {
+                    own_arena: lives_alone.then_some(arena),
                     is_hidden: flags & HIDDEN != 0,
                     nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
-                    ..definition(loader, name.as_deref(), range(thread, array, at, length)?)
+                    ..definition(loader, arena, name.as_deref(), range(thread, array, at, length)?)
                 };
                 let class = loader.define(thread, definition)?;
                 PROTECTION_DOMAIN.set(class.mirror(), domain);
@@ -107,9 +111,9 @@ fn range<'a>(thread: &'static Thread, array: Ref, at: i32, length: i32) -> Resul
 }
 
 /// Only the JDK's own generators can define classes in the boot loader, so those are trusted.
-fn definition<'a>(loader: &Loader, name: Option<&'a str>, bytes: &[u8]) -> Definition<'a> {
+fn definition<'a>(loader: &Loader, arena: &'static Arena, name: Option<&'a str>, bytes: &[u8]) -> Definition<'a> {
     let source = if loader.is_boot() { Source::Jdk } else { Source::User };
-    Definition { name, source, ..Definition::new(bytes.to_vec().leak()) }
+    Definition { name, source, ..Definition::new(arena.alloc_bytes(bytes)) }
 }
 
 pub fn define(
@@ -119,12 +123,13 @@ pub fn define(
     bytes: &[u8],
     domain: Option<Ref>,
 ) -> Result<&'static Class> {
+    let is_reserved = || ClassFile::parse_with(bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"));
     // `ClassLoader` has made this check if it was told the name.
-    if name.is_none() && !loader.is_boot() && ClassFile::parse(bytes).is_ok_and(|file| file.name.starts_with("java/")) {
+    if name.is_none() && !loader.is_boot() && is_reserved() {
         return Err(thread.throw_named("java/lang/SecurityException", Some("Prohibited package name: java")));
     }
     let name = name.map(|name| name.replace('.', "/"));
-    let class = loader.define(thread, definition(loader, name.as_deref(), bytes))?;
+    let class = loader.define(thread, definition(loader, loader.arena, name.as_deref(), bytes))?;
     PROTECTION_DOMAIN.set(class.mirror(), domain);
     Ok(class)
 }

@@ -40,8 +40,10 @@ export! {
         library.symbol(unsafe { CStr::from_ptr(name) })
     }
 
-    /// Bound methods may still point into the library, so it stays.
-    fn UnloadLibrary() {}
+    fn UnloadLibrary(library: CLibrary) {
+        // SAFETY: the JDK asks for this once the loader or the arena that loaded the library is gone.
+        unsafe { library.close() }
+    }
 
     fn IsSupportedJNIVersion(version: i32) -> bool { jni::is_supported_version(version) }
     fn IsStaticallyLinked() -> bool { false }

@@ -57,7 +57,7 @@ fn runtime(method: &'static Method) -> Option<Native> {
         }),
         "isThreadContentionMonitoringEnabled" | "getVerboseClass" | "getVerboseGC" => constant(false),
         "getTotalClassCount" => native!(|_| Ok(Loader::defined_count() as i64)),
-        "getUnloadedClassCount" => constant(0_i64),
+        "getUnloadedClassCount" => native!(|_| Ok(Loader::unloaded_count() as i64)),
         "getProcessId" => constant(std::process::id() as i32),
         "getStartupTime" => constant(Clock::WALL.nanos() / NANOS_PER_MILLI - uptime()),
         "getUptime0" => native!(|_| Ok(uptime())),

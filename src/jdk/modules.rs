@@ -21,12 +21,13 @@ const PLATFORM_LOADER: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoa
 /// The named modules.
 #[derive(Default)]
 struct Registry {
-    /// Keyed by the pinned `Module`.
+    /// Keyed by the `Module`, which its loader's arena holds.
     records: FxHashMap<Ref, Record>,
     names: FxHashSet<(&'static Loader, String)>,
 }
 
 struct Record {
+    loader: &'static Loader,
     version: Option<String>,
     is_open: bool,
 }
@@ -58,7 +59,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         ("java/lang/Module", "defineModule0") => {
             native!(|thread, module: Ref, is_open: bool, version: Option<String>, _: u64, packages: Option<Ref>| {
                 refuse_patched_base(thread, module)?;
-                answer(thread, define(module, Record { version, is_open }, packages))
+                answer(thread, define(module, Record { loader: loader(module), version, is_open }, packages))
             })
         }
         ("java/lang/Module", "addReads0") => {
@@ -75,6 +76,13 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         }
         _ => return None,
     })
+}
+
+/// Purges the modules of loaders whose arenas are dead.
+pub fn forget_unloaded() {
+    let mut registry = REGISTRY.lock();
+    registry.records.retain(|_, record| !record.loader.arena.is_dead());
+    registry.names.retain(|(loader, _)| !loader.arena.is_dead());
 }
 
 /// `None` for an unnamed module.
@@ -112,7 +120,7 @@ fn refuse_patched_base(thread: &'static Thread, module: Ref) -> Result<()> {
 /// Changes nothing unless every check passes.
 fn define(module: Ref, record: Record, packages: Option<Ref>) -> Checked {
     let name = name(module).ok_or_else(|| Refusal::Argument("an unnamed module cannot be defined".into()))?;
-    let loader = loader(module);
+    let loader = record.loader;
     if name == BASE && !loader.is_boot() {
         return Err(Refusal::Argument(format!("only the boot loader may define module {BASE}")));
     }

@@ -54,6 +54,9 @@ impl State {
                 };
                 let [lock, lock_owner] = [lock, lock_owner].map(|object| object.map(|object| observer.keep(object)));
                 let trace = traces::visible(thread, |_| false).into_vec();
+                for mirror in traces::mortal_mirrors(&trace) {
+                    observer.keep(mirror);
+                }
                 Some(State {
                     object,
                     status: STATUS.get(HOLDER.get(object)),

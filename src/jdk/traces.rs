@@ -10,7 +10,7 @@ use super::natives::{Outcome, names, native};
 use super::{modules, null_message};
 use crate::heap::Ref;
 use crate::layout::Scalar;
-use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Slot, Thread, strings};
+use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Slot, Thread, known, strings};
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
 static BACKTRACE: KnownField = KnownField::new("java/lang/Throwable", "backtrace");
@@ -22,6 +22,8 @@ static LOADER_NAME: KnownField = KnownField::new("java/lang/ClassLoader", "name"
 /// ```text
 /// | called a hidden method: 1 | address of the method: 47 | bytecode offset: 16 |
 /// ```
+///
+/// It does not keep the method's class loaded. If no frame does, its holder must keep the [mirrors](mortal_mirrors).
 #[derive(Clone, Copy)]
 pub struct Location(u64);
 
@@ -115,7 +117,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         }
         ("java/lang/Throwable", "fillInStackTrace") => native!(|thread, this: Ref| fill_in(thread, this)),
         (ELEMENT, "initStackTraceElements") => native!(|thread, elements: Ref, backtrace: Ref| {
-            (0..).zip(backtrace.elements()).try_for_each(|(index, &word)| {
+            (0..).zip(words_of(backtrace).elements()).try_for_each(|(index, &word)| {
                 Location(word).describe_in(thread, Ref::from_slot(thread.get_element(elements, index)?))
             })
         }),
@@ -185,15 +187,48 @@ fn fill_in(thread: &'static Thread, throwable: Ref) -> Result<Ref> {
     let trace = visible(thread, |method| {
         matches!(method.name, "fillInStackTrace" | "<init>") && throwable.class().is_subtype_of(method.class())
     });
-    let backtrace = thread.new_primitive_array(Scalar::Long, trace.len() as i32)?;
-    backtrace.elements_mut::<u64>().iter_mut().zip(&trace).for_each(|(word, location)| *word = location.0);
+    let words = thread.new_primitive_array(Scalar::Long, trace.len() as i32)?;
+    for (word, location) in words.elements_mut::<u64>().iter_mut().zip(&trace) {
+        *word = location.0;
+    }
+    let mirrors = mortal_mirrors(&trace);
+    let backtrace = if mirrors.is_empty() {
+        words
+    } else {
+        let part = |index: usize| Ok(Some(index.checked_sub(1).map_or(words, |index| mirrors[index])));
+        thread.collect_array(known().object, 0..1 + mirrors.len(), part)?
+    };
     BACKTRACE.set(throwable, backtrace);
     DEPTH.set(throwable, trace.len() as i32);
     Ok(throwable)
 }
 
+/// Mirrors that keep all classes of a trace loaded, and do not move.
+pub fn mortal_mirrors(trace: &[Location]) -> Vec<Ref> {
+    let mut classes: Vec<&Class> = Vec::new();
+    for class in trace.iter().map(|location| location.method().class()) {
+        if !class.arena.owner().is_permanent() && !classes.iter().any(|other| other.arena == class.arena) {
+            classes.push(class);
+        }
+    }
+    classes.into_iter().map(Class::mirror).collect()
+}
+
+/// A back trace is a `long[]` of locations, or an `Object[]` of that and of the mirrors that it needs.
+fn words_of(backtrace: Ref) -> Ref {
+    if backtrace.class().element() != Some(known().object) {
+        return backtrace;
+    }
+    backtrace.get_ref(backtrace.element_offset(0)).expect("the locations come first")
+}
+
 fn recorded(throwable: Ref) -> impl Iterator<Item = Location> {
-    BACKTRACE.get::<Option<Ref>>(throwable).into_iter().flat_map(Ref::elements).map(|&word| Location(word))
+    BACKTRACE
+        .get::<Option<Ref>>(throwable)
+        .map(words_of)
+        .into_iter()
+        .flat_map(Ref::elements)
+        .map(|&word| Location(word))
 }
 
 /// An exception with its trace, without running Java code.

@@ -6,18 +6,16 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::classfile::REWRITING_ADVICE;
 use crate::heap::{self, HEADER_SIZE, Ref};
 use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
 use crate::runtime::{
-    Class, FIRST_COOKIE, Fault, Field, HasClass, Result, Thread, Variable, check_index, load_scalar, store_scalar,
+    Class, FIRST_COOKIE, Fault, Field, HasClass, Result, Thread, Variable, check_index, known, load_scalar,
+    store_scalar,
 };
 use crate::slots;
-
-/// The fields that have been given a cookie, in order.
-static COOKIES: RwLock<Vec<&'static Field>> = RwLock::new(Vec::new());
 
 /// What the library takes for the offset of a field, in its object or, if it is static, in its class's mirror.
 pub fn offset_of(thread: &'static Thread, field: &'static Field) -> Result<i64> {
@@ -27,12 +25,36 @@ pub fn offset_of(thread: &'static Thread, field: &'static Field) -> Result<i64> 
     if let Some(leaf) = field.variable().plain() {
         return Ok(leaf.offset.into());
     }
-    let mut cookies = COOKIES.write();
-    let index = cookies.iter().position(|&other| other == field).unwrap_or_else(|| {
-        cookies.push(field);
-        cookies.len() - 1
-    });
-    Ok(FIRST_COOKIE + index as i64)
+    let class = field.class();
+    let index = class.fields.iter().position(|other| other == field).expect("a field is among its class's");
+    let number = if field.is_static() { 2 * index + 1 } else { 2 * (inherited_field_count(class) + index) };
+    Ok(FIRST_COOKIE + number as i64)
+}
+
+fn inherited_field_count(class: &'static Class) -> usize {
+    class.ancestry().skip(1).map(|ancestor| ancestor.fields.len()).sum()
+}
+
+/// The field that a cookie stands for in an object. A cookie needs no table, and so outlives no class: it gives the
+/// field's position, among those of the superclasses too unless it is odd, for a static field.
+fn field_of_cookie(thread: &'static Thread, holder: Ref, cookie: i64) -> Result<Option<&'static Field>> {
+    let number = (cookie - FIRST_COOKIE) as usize;
+    let position = number / 2;
+    if number % 2 == 1 {
+        let Some(class) = (holder.class() == known().class).then(|| Class::from_mirror(holder)) else {
+            return Ok(None);
+        };
+        class.link(thread)?;
+        return Ok(class.fields.get(position).filter(|field| field.is_static()));
+    }
+    let mut inherited: usize = holder.class().ancestry().map(|class| class.fields.len()).sum();
+    for class in holder.class().ancestry() {
+        inherited -= class.fields.len();
+        if position >= inherited {
+            return Ok(class.fields.get(position - inherited).filter(|field| !field.is_static()));
+        }
+    }
+    Ok(None)
 }
 
 /// What the library takes for the layout of an array.
@@ -70,14 +92,8 @@ impl ValuePlace {
             let index = (offset - i64::from(apparent.base)) / i64::from(apparent.stride);
             Some((holder, variable, layout.offset(check_index(thread, holder, index as i32)?)))
         } else {
-            let field = COOKIES.read().get((offset - FIRST_COOKIE) as usize).copied();
-            field.and_then(|field| {
-                let holder = match field.is_static() {
-                    true => (field.class().mirror() == holder).then(|| field.static_holder())?,
-                    false => holder.class().is_subtype_of(field.class()).then_some(holder)?,
-                };
-                Some((holder, field.variable(), 0))
-            })
+            let field = field_of_cookie(thread, holder, offset)?;
+            field.map(|field| (if field.is_static() { field.static_holder() } else { holder }, field.variable(), 0))
         };
         found
             .and_then(|(holder, variable, start)| {

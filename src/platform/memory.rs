@@ -2,6 +2,7 @@
 //!
 //! Emulators and sandboxes accept flags and advice that they then ignore, so every outcome that matters is checked.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
@@ -158,6 +159,47 @@ impl Drop for Mapping {
     }
 }
 
+/// Zeroed, 8-aligned memory below 2 GB, which is used again once it has been dropped.
+pub struct LowBlock {
+    address: usize,
+    size: usize,
+}
+
+/// The addresses of the blocks that have been dropped, by size.
+static SPARE_LOW_BLOCKS: Mutex<BTreeMap<usize, Vec<usize>>> = Mutex::new(BTreeMap::new());
+
+impl LowBlock {
+    /// At least `size` bytes.
+    pub fn new(size: usize) -> LowBlock {
+        // With eight sizes to each doubling, little is wasted and a spare block soon finds a taker.
+        let size = size.max(1).next_multiple_of((size.next_power_of_two() / 16).max(8));
+        let Some(address) = SPARE_LOW_BLOCKS.lock().get_mut(&size).and_then(Vec::pop) else {
+            return LowBlock { address: allocate_low(size).as_ptr() as usize, size };
+        };
+        let block = LowBlock { address, size };
+        block.fill(0);
+        block
+    }
+
+    /// The address of the first byte.
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    fn fill(&self, byte: u8) {
+        // SAFETY: the memory is this block's own, and is lent only as an address.
+        unsafe { (self.address as *mut u8).write_bytes(byte, self.size) };
+    }
+}
+
+impl Drop for LowBlock {
+    fn drop(&mut self) {
+        // No pointer made of these bytes is mapped, so whoever still reads the block fails at once.
+        self.fill(0xde);
+        SPARE_LOW_BLOCKS.lock().entry(self.size).or_default().push(self.address);
+    }
+}
+
 /// Zeroed, 8-aligned memory below 2 GB that is never freed.
 pub fn allocate_low(size: usize) -> NonNull<u8> {
     const CHUNK_SIZE: usize = 1 << 20;
@@ -231,6 +273,16 @@ mod tests {
         ranges.sort();
         assert!(ranges.iter().all(|&(start, size)| start % 8 == 0 && start + size <= 1 << 31));
         assert!(ranges.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0));
+    }
+
+    #[test]
+    fn a_low_block_is_used_again_and_is_blank_then() {
+        let address = LowBlock::new(70_001).address();
+        let again = LowBlock::new(70_002);
+        assert_eq!(again.address(), address);
+        // SAFETY: the block is this large.
+        assert!(unsafe { std::slice::from_raw_parts(address as *const u8, 70_002) }.iter().all(|&byte| byte == 0));
+        assert_ne!(LowBlock::new(70_002).address(), address);
     }
 
     #[test]

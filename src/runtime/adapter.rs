@@ -3,23 +3,54 @@
 //! An adapter boxes and unboxes each position that differs, calls, and converts the result. It is register code like any
 //! other, so the JIT inlines it, and stack traces leave it out.
 
-use std::sync::LazyLock;
-
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::dispatch::Member;
 use super::method::Origin;
-use super::shared::leak;
-use super::{Body, CallLink, Callee, Class, Fault, JavaFrame, Method, Result, Slot, Thread};
+use super::{Arena, Body, CallLink, Callee, Class, Fault, JavaFrame, Method, Result, Slot, Thread};
 use crate::classfile::{AccessFlags, FlatMarks};
 use crate::code::{CallSite, Instr, Invoke, OnNull, Pc, Reg, RegisterCode};
-use crate::heap::{self, Ref};
-use crate::layout::{Form, Kind, Signature};
+use crate::heap::Ref;
+use crate::layout::{ClassWord, Form, Kind, Signature};
+
+/// What a method that no class declares has been made from, and for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Derivation {
+    Adapter { callee: Callee, marks: FlatMarks },
+    BoxingReceiver { method: &'static Method, class: &'static Class, marks: FlatMarks },
+    Inherited { method: &'static Method, class: &'static Class },
+    Native { method: &'static Method, descriptor: &'static str },
+    Polymorphic { method: &'static Method, descriptor: &'static str },
+}
+
+/// What has been made for the methods of an arena. Each is made once, since clients that come and go may ask for ever.
+#[derive(Default)]
+pub(super) struct Derived {
+    methods: Mutex<FxHashMap<Derivation, &'static Method>>,
+    pub members: Mutex<FxHashMap<&'static Method, &'static Member>>,
+}
+
+impl Arena {
+    /// The one method of this derivation. Of racing threads the first to finish `make` wins.
+    pub(super) fn derive(&self, derivation: Derivation, make: impl FnOnce() -> &'static Method) -> &'static Method {
+        let known = self.derived.methods.lock().get(&derivation).copied();
+        known.unwrap_or_else(|| {
+            let method = make();
+            *self.derived.methods.lock().entry(derivation).or_insert(method)
+        })
+    }
+}
 
 impl Method {
     /// This method as it is called with `marks`.
     pub fn adapted(&'static self, marks: FlatMarks) -> &'static Method {
-        if marks == self.marks { self } else { adapter(Callee::Direct(self), self, marks) }
+        if marks == self.marks { self } else { self.adapted_in(self.class().arena, marks) }
+    }
+
+    /// As [`Method::adapted`], for a method whose class is still being built in this arena.
+    pub(super) fn adapted_in(&'static self, arena: &'static Arena, marks: FlatMarks) -> &'static Method {
+        if marks == self.marks { self } else { adapter(arena, Callee::Direct(self), self, marks) }
     }
 
     /// A static method for a call site in `caller` that passes its arguments on to `callee`, boxed, and after them the
@@ -31,9 +62,9 @@ impl Method {
         callee: Callee,
         appendix: Option<Ref>,
     ) -> &'static Method {
-        appendix.into_iter().for_each(heap::pin_forever);
+        let appendix = appendix.map(|appendix| caller.arena.hold(appendix));
         let origin = Origin::Adapter { callee, callee_marks: FlatMarks::default(), appendix };
-        leak(Method::new(caller.word(), AccessFlags::STATIC, ("invoke", descriptor), marks, origin))
+        caller.arena.alloc(Method::new(caller.word(), AccessFlags::STATIC, ("invoke", descriptor), marks, origin))
     }
 }
 
@@ -41,7 +72,7 @@ impl Callee {
     /// A callee that does the same for a site with `marks`, whose receiver is a reference.
     pub fn adapted(self, marks: FlatMarks) -> Callee {
         match self.method() {
-            Some(method) if method.marks != marks => Callee::Direct(adapter(self, method, marks)),
+            Some(method) if method.marks != marks => Callee::Direct(adapter(method.class().arena, self, method, marks)),
             _ => self,
         }
     }
@@ -71,26 +102,24 @@ impl Body {
     }
 }
 
-fn adapter(callee: Callee, method: &'static Method, marks: FlatMarks) -> &'static Method {
-    type Adapters = FxHashMap<(Callee, FlatMarks), &'static Method>;
-    static ADAPTERS: LazyLock<Mutex<Adapters>> = LazyLock::new(Mutex::default);
-
-    ADAPTERS.lock().entry((callee, marks)).or_insert_with(|| {
-        let flags = method.flags - (AccessFlags::NATIVE | AccessFlags::ABSTRACT | AccessFlags::SYNCHRONIZED);
-        let origin = Origin::Adapter { callee, callee_marks: method.marks, appendix: None };
-        leak(Method::new(method.class_word(), flags, (method.name, method.descriptor), marks, origin))
+fn adapter(arena: &'static Arena, callee: Callee, method: &'static Method, marks: FlatMarks) -> &'static Method {
+    arena.derive(Derivation::Adapter { callee, marks }, || {
+        arena.alloc(in_front_of(method, callee, method.class_word(), marks))
     })
 }
 
 /// A method of a value's class that is inherited from another: it gets a box.
-pub(super) fn boxing_receiver(
-    value_class: &'static Class,
-    method: &'static Method,
-    marks: FlatMarks,
-) -> &'static Method {
+pub(super) fn boxing_receiver(class: &'static Class, method: &'static Method, marks: FlatMarks) -> &'static Method {
+    class.arena.derive(Derivation::BoxingReceiver { method, class, marks }, || {
+        class.arena.alloc(in_front_of(method, Callee::Direct(method), class.word(), marks))
+    })
+}
+
+/// An adapter in `class` that is called with `marks`, and reaches `method` through `callee`.
+fn in_front_of(method: &Method, callee: Callee, class: ClassWord, marks: FlatMarks) -> Method {
     let flags = method.flags - (AccessFlags::NATIVE | AccessFlags::ABSTRACT | AccessFlags::SYNCHRONIZED);
-    let origin = Origin::Adapter { callee: Callee::Direct(method), callee_marks: method.marks, appendix: None };
-    leak(Method::new(value_class.word(), flags, (method.name, method.descriptor), marks, origin))
+    let origin = Origin::Adapter { callee, callee_marks: method.marks, appendix: None };
+    Method::new(class, flags, (method.name, method.descriptor), marks, origin)
 }
 
 pub(super) fn generate(

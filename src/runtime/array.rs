@@ -2,7 +2,7 @@
 
 use super::class::Blueprint;
 use super::{Class, ClassKind, Fault, HasClass, Result, Slot, Thread, Thrown, Variable, known};
-use crate::classfile::AccessFlags;
+use crate::classfile::{AccessFlags, NameStore};
 use crate::code::Event;
 use crate::heap::{self, Ref, Shape};
 use crate::layout::{ArrayLayout, Form, Scalar};
@@ -34,7 +34,7 @@ impl Class {
         let references: Vec<u32> = references.map(|leaf| leaf.offset).collect();
         let layout = ArrayLayout::of(form);
         let shape = Shape::array(layout.base, layout.stride, &references);
-        let name = format!("[{}", self.descriptor()).leak();
+        let name = self.arena.intern(format!("[{}", self.descriptor()));
         let flags = self.flags & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT;
         let array = Blueprint {
             loader: self.loader,
@@ -42,7 +42,7 @@ impl Class {
             interfaces: Box::new([known().cloneable, known().serializable]),
             ..Blueprint::bare(name, ClassKind::Array { element: self, variable, layout }, flags, shape)
         };
-        let array = array.extend_object();
+        let array = array.extend_object(self.arena);
         array.make_mirror(thread)?;
         array.initialize(thread)?;
         Ok(self.array.get_or_init(|| array))

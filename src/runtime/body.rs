@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::method::Origin;
-use super::shared::{identity, leak};
+use super::shared::identity;
 use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter, journal};
 use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver, translate};
-use crate::heap::Root;
+use crate::heap::{Ref, Root};
 use crate::layout::{Kind, Leaf, Signature, ValueLayout};
 
 /// What a field instruction turned out to mean.
@@ -39,7 +39,7 @@ pub struct CallLink {
 #[derive(Default)]
 pub struct CallState {
     pub link: OnceLock<CallLink>,
-    pub(super) error: OnceLock<Box<Root>>,
+    pub(super) error: OnceLock<Ref>,
     pub receivers: Receivers,
 }
 
@@ -77,7 +77,8 @@ pub struct Body {
     pub loop_entries: Box<[AtomicUsize]>,
 
     liveness: OnceLock<Liveness>,
-    failures: Box<[Root]>,
+    /// The class's arena holds them.
+    failures: Box<[Ref]>,
 }
 
 identity!(Body);
@@ -121,7 +122,23 @@ impl Body {
     }
 
     pub fn fail(&self, thread: &'static Thread, failure: Failure) -> Thrown {
-        thread.throw_object(self.failures[failure.0 as usize].get())
+        thread.throw_object(Some(self.failures[failure.0 as usize]))
+    }
+
+    /// About how much memory it takes, with its code.
+    pub(super) fn approximate_bytes(&self) -> usize {
+        let sites = 2 * (size_of_val(&*self.fields) + size_of_val(&*self.calls));
+        size_of::<Body>() + sites + 2 * (size_of_val(&*self.quick) + size_of_val(&*self.profiles))
+    }
+
+    /// Purges its profiles.
+    pub(super) fn forget_unloaded_classes(&self) {
+        for profile in &self.profiles {
+            profile.forget_unloaded_class();
+        }
+        for call in &self.calls {
+            call.receivers.forget_unloaded_classes();
+        }
     }
 }
 
@@ -141,6 +158,9 @@ impl Method {
     fn translate(&'static self, thread: &'static Thread) -> Result<&'static Body> {
         static PUBLISHING: Mutex<()> = Mutex::new(());
 
+        // No frame stands for the method yet, and a compiled caller may have let go of the handle that led here.
+        let arena = self.class().arena;
+        let _alive = arena.keep();
         let signature = self.signature(thread)?;
         let body = match self.origin {
             Origin::Adapter { callee, callee_marks, appendix } => {
@@ -162,14 +182,15 @@ impl Method {
                 if let Some(error) = resolver.failures.iter().find(is_passing) {
                     return Err(thread.throw_object(error.get()));
                 }
-                Body { failures: resolver.failures.into(), ..Body::new(self, signature, code) }
+                let failures = resolver.failures.iter().filter_map(Root::get).map(|error| arena.hold(error)).collect();
+                Body { failures, ..Body::new(self, signature, code) }
             }
         };
         let _first_wins = PUBLISHING.lock();
         if let Some(earlier) = self.translated() {
             return Ok(earlier);
         }
-        let body = leak(body);
+        let body = arena.alloc_body(body);
         self.body.set(Some(body));
         journal::current().inspect(|journal| journal.note_body(body));
         Ok(body)

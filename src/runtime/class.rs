@@ -8,11 +8,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::constants::Constants;
 use super::dispatch::Lookup;
 use super::shared::identity;
-use super::{AtomicRef, Field, Loader, Method, Source, Variable};
+use super::{Arena, AtomicRef, Field, Loader, Method, Source, Variable};
 use crate::classfile::{AccessFlags, ClassFile};
-use crate::heap::{Ref, Root, Shape};
+use crate::heap::{Ref, Shape};
 use crate::layout::{ArrayLayout, ClassWord, Scalar, ValueLayout};
-use crate::platform::memory::allocate_low;
 
 /// Superclasses nearer than this to `Object` are recognized by one load.
 const DISPLAY_DEPTH: usize = 8;
@@ -55,7 +54,7 @@ pub struct Class {
     /// The object that holds the static fields of value types. The others are in the mirror.
     pub(super) flat_statics: OnceLock<Ref>,
     /// What `NoClassDefFoundError` gives as its cause, once the initializer has failed.
-    pub(super) initialization_error: OnceLock<Root>,
+    pub(super) initialization_error: OnceLock<Ref>,
     pub(super) array: OnceLock<&'static Class>,
     pub(super) nest_host: OnceLock<&'static Class>,
     /// Where a subclass's fields start.
@@ -66,6 +65,8 @@ pub struct Class {
     pub kind: ClassKind,
     pub flags: AccessFlags,
     pub loader: &'static Loader,
+    /// Where it is, with its members: in its loader's, unless it is hidden and can be unloaded alone.
+    pub arena: &'static Arena,
     pub is_hidden: bool,
     pub source: Source,
     pub superclass: Option<&'static Class>,
@@ -100,13 +101,14 @@ pub(super) struct Blueprint {
 /// The memory of a class that is not built yet. Its members can already name it by its word.
 pub(super) struct Site {
     pub word: ClassWord,
+    arena: &'static Arena,
     vtable_length: usize,
 }
 
 impl Site {
-    pub fn reserve(vtable_length: usize) -> Site {
-        let memory = allocate_low(size_of::<Class>() + vtable_length * size_of::<&Method>());
-        Site { word: ClassWord(memory.as_ptr() as u32), vtable_length }
+    pub fn reserve(arena: &'static Arena, vtable_length: usize) -> Site {
+        let address = arena.alloc_low(size_of::<Class>() + vtable_length * size_of::<&Method>());
+        Site { word: ClassWord(address as u32), arena, vtable_length }
     }
 
     pub fn build(self, blueprint: Blueprint, vtable: &[&'static Method]) -> &'static Class {
@@ -124,12 +126,12 @@ impl Site {
             _ => (0, false, 0),
         };
         let address = self.word.0 as usize as *mut Class;
-        // SAFETY: `reserve` made immortal room for one class and this many table entries, and `self` is used up.
+        // SAFETY: `reserve` made room in the arena for one class and this many table entries, and `self` is used up.
         unsafe {
             let entries = address.add(1).cast::<&'static Method>();
             entries.copy_from_nonoverlapping(vtable.as_ptr(), vtable.len());
             address.write(Class {
-                shape,
+                shape: shape.owned_by(self.arena.owner().clone()),
                 display,
                 element_word,
                 holds_values,
@@ -150,6 +152,7 @@ impl Site {
                 kind,
                 flags,
                 loader,
+                arena: self.arena,
                 is_hidden,
                 source: blueprint.source,
                 superclass,
@@ -158,7 +161,7 @@ impl Site {
                 methods: blueprint.methods,
                 value: blueprint.value,
             });
-            &*address
+            self.arena.adopt_class(address)
         }
     }
 }
@@ -195,6 +198,11 @@ impl Class {
     #[inline(always)]
     pub fn word(&self) -> ClassWord {
         ClassWord(std::ptr::from_ref(self) as u32)
+    }
+
+    /// Whether its arena is about to be freed.
+    pub fn is_unloaded(&self) -> bool {
+        self.arena.is_dead()
     }
 
     #[inline]
@@ -321,7 +329,7 @@ impl Class {
                 _ if other.is_interface() => self.all_interfaces().contains(&other),
                 _ => self.ancestry().any(|class| class == other),
             };
-            self.remember(key, usize::from(is_subtype))
+            self.remember(key, other, usize::from(is_subtype))
         });
         answer != 0
     }

@@ -1,19 +1,18 @@
 //! A class's constant pool at run time: each entry is resolved once, and keeps its result or its error.
 
 use super::class::package_of;
-use super::shared::leak;
 use super::{AtomicRef, Class, Fault, Field, Loader, Method, Result, Slot, Source, Thread, Thrown, dynamic, strings};
 use crate::classfile::{AccessFlags, ClassFile, Constant, FormatError, MemberRef};
 use crate::code::PoolIndex;
-use crate::heap::{self, Root};
+use crate::heap::Ref;
 
 enum Resolved {
     Class(&'static Class),
     Field(&'static Field),
     Method(&'static Method),
-    /// A primitive, or a pinned reference.
+    /// A primitive, or a reference that the class's arena holds.
     Slot(u64),
-    Failed(Root),
+    Failed(Ref),
 }
 
 pub(super) struct Constants(Box<[AtomicRef<Resolved>]>);
@@ -76,15 +75,15 @@ impl Class {
                 let mine = match resolve() {
                     Ok(resolved) => resolved,
                     Err(thrown) if !thread.is_throwing(Fault::Linkage) => return Err(thrown),
-                    Err(thrown) => Resolved::Failed(Root::new(Some(thread.catch(thrown)))),
+                    Err(thrown) => Resolved::Failed(self.arena.hold(thread.catch(thrown))),
                 };
                 let _first_wins = PUBLISHING.lock();
-                let resolved = self.constants.get(index).unwrap_or_else(|| leak(mine));
+                let resolved = self.constants.get(index).unwrap_or_else(|| self.arena.alloc(mine));
                 self.constants.0.get(usize::from(index)).inspect(|entry| entry.set(Some(resolved)));
                 resolved
             }
         };
-        if let Resolved::Failed(error) = resolved { Err(thread.throw_object(error.get())) } else { Ok(resolved) }
+        if let Resolved::Failed(error) = resolved { Err(thread.throw_object(Some(*error))) } else { Ok(resolved) }
     }
 
     pub(super) fn misused(&self, thread: &'static Thread, index: PoolIndex) -> Thrown {
@@ -157,7 +156,7 @@ impl Class {
         Err(thread.throw(Fault::IllegalAccess, format!("class {self} tried to access {member}")))
     }
 
-    /// What `ldc` loads. A reference is pinned.
+    /// What `ldc` loads. A reference stays in place while the class is loaded.
     #[inline]
     pub fn constant_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<u64> {
         self.resolved_constant(index).map_or_else(|| self.resolve_constant(thread, index), Ok)
@@ -184,9 +183,7 @@ impl Class {
             Constant::Double(x) => x.slot(),
             Constant::String(text) => {
                 let units = self.constants_file().pool.utf16(text).map_err(|error| self.malformed(thread, error))?;
-                let string = strings::interned(thread, &units)?;
-                heap::pin_forever(string);
-                string.slot()
+                self.arena.hold(strings::interned(thread, &units)?).slot()
             }
             _ => return Ok(None),
         }))

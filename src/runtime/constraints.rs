@@ -15,7 +15,7 @@ use crate::classfile::{FieldType, MethodDescriptor};
 type Group = Vec<&'static Loader>;
 
 /// The groups for each name. It is held while a loader learns a class, so that no constraint slips in between.
-static GROUPS: LazyLock<Mutex<FxHashMap<&'static str, Vec<Group>>>> = LazyLock::new(Mutex::default);
+static GROUPS: LazyLock<Mutex<FxHashMap<Box<str>, Vec<Group>>>> = LazyLock::new(Mutex::default);
 
 /// Only the JDK may define these, so every loader that knows such a name means the same class.
 fn is_reserved(name: &str) -> bool {
@@ -23,9 +23,9 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// Joins the groups of two loaders, unless they have different classes of this name.
-fn join(name: &'static str, pair: [&'static Loader; 2]) -> bool {
+fn join(name: &str, pair: [&'static Loader; 2]) -> bool {
     let mut all = GROUPS.lock();
-    let groups = all.entry(name).or_default();
+    let groups = all.entry(name.into()).or_default();
     let is_involved = |group: &Group| pair.iter().any(|loader| group.contains(loader));
     let mut joined: Group = groups.iter().filter(|group| is_involved(group)).flatten().copied().collect();
     let newcomers: Group = pair.into_iter().filter(|loader| !joined.contains(loader)).collect();
@@ -37,6 +37,17 @@ fn join(name: &'static str, pair: [&'static Loader; 2]) -> bool {
     groups.retain(|group| !is_involved(group));
     groups.push(joined);
     true
+}
+
+/// A loader that is gone constrains no other, but those that it has tied together stay so.
+pub(super) fn forget_unloaded() {
+    GROUPS.lock().retain(|_, groups| {
+        groups.retain_mut(|group| {
+            group.retain(|loader| !loader.arena.is_dead());
+            group.len() > 1
+        });
+        !groups.is_empty()
+    });
 }
 
 impl Loader {

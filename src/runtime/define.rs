@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::class::{Blueprint, Site};
 use super::dispatch::VirtualTable;
 use super::method::Origin;
-use super::shared::leak;
-use super::{Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
-use crate::classfile::{AccessFlags, ClassFile, FormatError, REWRITING_ADVICE, ValueFlags};
+use super::{Arena, Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
+use crate::classfile::{AccessFlags, ClassFile, FormatError, NameStore, REWRITING_ADVICE, ValueFlags};
 use crate::heap::{Extension, Shape, Strength};
 use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
 
@@ -21,7 +20,9 @@ pub enum Source {
     User,
 }
 
+/// What a loader is asked to make a class of.
 pub struct Definition<'a> {
+    /// They must last as long as the class's arena.
     pub bytes: &'static [u8],
     /// The internal name that the class must have; a hidden class is given this one.
     pub name: Option<&'a str>,
@@ -30,11 +31,14 @@ pub struct Definition<'a> {
     pub is_hidden: bool,
     /// The nest that a hidden class joins.
     pub nest_host: Option<&'static Class>,
+    /// For a hidden class that does not go into its loader's arena. The caller keeps it alive.
+    pub own_arena: Option<&'static Arena>,
 }
 
 impl Definition<'_> {
+    /// An ordinary class of the program's.
     pub fn new(bytes: &'static [u8]) -> Self {
-        Definition { bytes, name: None, source: Source::User, is_hidden: false, nest_host: None }
+        Definition { bytes, name: None, source: Source::User, is_hidden: false, nest_host: None, own_arena: None }
     }
 }
 
@@ -46,24 +50,30 @@ impl Loader {
         DEFINED.load(Ordering::Relaxed)
     }
 
+    /// Makes a class, and unless it is hidden, makes it known by its name.
     pub fn define(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
         self.exclusively(thread, || self.define_alone(thread, definition))
     }
 
     fn define_alone(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
         thread.check_stack()?;
-        let file = parse(thread, &definition)?;
+        let arena = definition.own_arena.unwrap_or(self.arena);
+        arena.depend_on(self.arena);
+        if !arena.owner().is_permanent() {
+            thread.mutator().collect_if_owners_have_grown();
+        }
+        let file = parse(thread, arena, &definition)?;
         if !definition.is_hidden && thread.defining.borrow().contains(&(self, file.name)) {
             let message = format!("{} extends, implements or contains itself", file.name);
             return Err(thread.throw(Fault::ClassCircularity, message));
         }
         thread.defining.borrow_mut().push((self, file.name));
-        let class = self.build(thread, file, &definition);
+        let class = self.build(thread, arena, file, &definition);
         thread.defining.borrow_mut().pop();
         let class = class?;
-        DEFINED.fetch_add(1, Ordering::Relaxed);
 
         if let Some(host) = definition.nest_host {
+            arena.depend_on(host.arena);
             class.nest_host.get_or_init(|| host);
         }
         class.make_mirror(thread)?;
@@ -76,21 +86,22 @@ impl Loader {
     fn build(
         &'static self,
         thread: &'static Thread,
+        arena: &'static Arena,
         file: &'static ClassFile<'static>,
         definition: &Definition<'_>,
     ) -> Result<&'static Class> {
         let superclass = file.super_name.map(|name| self.load(thread, name)).transpose()?;
         let interfaces: Box<[_]> = file.interfaces.iter().map(|name| self.load(thread, name)).collect::<Result<_>>()?;
         let table = VirtualTable::plan(thread, self, file, superclass)?;
-        let site = Site::reserve(table.len());
+        let site = Site::reserve(arena, table.len());
         let name = match definition.is_hidden {
-            true => format!("{}+{:#018x}", definition.name.unwrap_or(file.name), site.word.0).leak(),
+            true => arena.intern(format!("{}+{:#018x}", definition.name.unwrap_or(file.name), site.word.0)),
             false => file.name,
         };
 
         let declared = file.fields.iter().map(|info| Field::declared(site.word, info));
         let injected = self.is_boot().then(|| Field::injected(site.word, name)).into_iter().flatten();
-        let fields: &[Field] = declared.chain(injected).collect::<Vec<_>>().leak();
+        let fields: &[Field] = arena.alloc(Box::from_iter(declared.chain(injected)));
         let instance_fields = || fields.iter().filter(|field| !field.is_static());
         let start = match superclass {
             _ if self.is_mirror_class(name) => Extension::FIELDS_START,
@@ -103,7 +114,7 @@ impl Loader {
             ValueLayout::new(name, site.word, value.contains(ValueFlags::ATOMIC), declared)
                 .map_err(|error| thread.throw(Fault::Linkage, format!("value class {name} is too large: {error}")))
         });
-        let value = value.transpose()?.map(leak);
+        let value = value.transpose()?.map(|value| arena.alloc(value));
 
         let methods = file.methods.iter().enumerate().map(|(index, info)| {
             let (marks, names) = (Method::marks_of(info, value.is_some()), (info.name, info.descriptor));
@@ -111,7 +122,8 @@ impl Loader {
             method.slot = table.slot_of(index);
             method
         });
-        let methods: &[Method] = methods.collect::<Vec<_>>().leak();
+        let methods: &[Method] = arena.alloc(Box::from_iter(methods));
+        arena.owner().note_growth(2 * (size_of_val(fields) + size_of_val(methods)) + definition.bytes.len());
         let blueprint = Blueprint {
             name,
             kind: ClassKind::Declared(file),
@@ -119,7 +131,7 @@ impl Loader {
             loader: self,
             is_hidden: definition.is_hidden,
             source: definition.source,
-            shape: self.shape(name, superclass, &layout),
+            shape: bindable_if_needed(self.shape(name, superclass, &layout), superclass, fields),
             fields_end: layout.end,
             superclass,
             interfaces,
@@ -127,7 +139,8 @@ impl Loader {
             methods,
             value,
         };
-        let class = site.build(blueprint, &table.fill(methods));
+        let class = site.build(blueprint, &table.fill(arena, methods));
+        DEFINED.fetch_add(1, Ordering::Relaxed);
         if definition.source == Source::User {
             class.check_supertypes(thread)?;
             class.check_value_rules(thread)?;
@@ -190,12 +203,25 @@ impl Loader {
     }
 }
 
-fn parse(thread: &'static Thread, definition: &Definition<'_>) -> Result<&'static ClassFile<'static>> {
+/// Lets the instances of a class that declares or inherits the field for it be bound to an arena.
+fn bindable_if_needed(shape: Shape, superclass: Option<&'static Class>, fields: &[Field]) -> Shape {
+    let declared = fields.last().filter(|field| field.is_binding()).map(|field| field.variable().place[0].offset);
+    match declared.or_else(|| superclass?.shape().binding_offset()) {
+        Some(offset) => shape.bindable(offset),
+        None => shape,
+    }
+}
+
+fn parse(
+    thread: &'static Thread,
+    arena: &'static Arena,
+    definition: &Definition<'_>,
+) -> Result<&'static ClassFile<'static>> {
     let refuse = |error: FormatError| {
         let fault = if error.is_unsupported_version() { Fault::UnsupportedClassVersion } else { Fault::ClassFormat };
         thread.throw(fault, format!("{}: {error}", definition.name.unwrap_or("class file")))
     };
-    let mut file = ClassFile::parse(definition.bytes).map_err(refuse)?;
+    let mut file = ClassFile::parse_with(definition.bytes, arena).map_err(refuse)?;
     if definition.source == Source::User {
         file.check_format().map_err(refuse)?;
     }
@@ -213,7 +239,7 @@ fn parse(thread: &'static Thread, definition: &Definition<'_>) -> Result<&'stati
     if definition.is_hidden {
         file.value = None;
     }
-    Ok(leak(file))
+    Ok(arena.alloc(file))
 }
 
 impl Class {
@@ -221,7 +247,8 @@ impl Class {
         let flags = AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT;
         let name = scalar.map_or("void", Scalar::name);
         let shape = Shape::instance(HEADER_SIZE, &[]);
-        Site::reserve(0).build(Blueprint::bare(name, ClassKind::Primitive(scalar), flags, shape), &[])
+        Site::reserve(Arena::permanent(), 0)
+            .build(Blueprint::bare(name, ClassKind::Primitive(scalar), flags, shape), &[])
     }
 
     /// Rules D2, D3, D4 and D9, which the compiler has checked if the class file came from it.
@@ -271,8 +298,8 @@ impl Blueprint {
     }
 
     /// Builds it as a direct subclass of `Object` that overrides nothing.
-    pub fn extend_object(self) -> &'static Class {
+    pub fn extend_object(self, arena: &'static Arena) -> &'static Class {
         let object = super::known().object;
-        Site::reserve(object.vtable.len()).build(Blueprint { superclass: Some(object), ..self }, object.vtable)
+        Site::reserve(arena, object.vtable.len()).build(Blueprint { superclass: Some(object), ..self }, object.vtable)
     }
 }

@@ -4,16 +4,13 @@
 //! have that of the interface. A method that disagrees is entered through an adapter.
 
 use std::mem::offset_of;
-use std::sync::LazyLock;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use super::class::package_of;
 use super::resolve::Selection;
-use super::shared::leak;
-use super::{Class, Fault, HasClass, KnownField, Loader, Method, Result, Slot, Slots, Thread};
+use super::{Arena, AtomicRef, Class, Fault, HasClass, KnownField, Loader, Method, Result, Slot, Slots, Thread};
 use crate::classfile::{AccessFlags, ClassFile, FlatMarks};
 use crate::heap::Ref;
 
@@ -37,6 +34,12 @@ pub enum Callee {
     Handle,
     /// `linkToStatic` and its kin: the member in the last argument, which that member's method does not read.
     Member(MemberKind),
+}
+
+/// The ways to call the method that a `MemberName` stands for.
+pub(super) struct Member {
+    exact: Callee,
+    dispatched: Callee,
 }
 
 static FORM: KnownField = KnownField::new("java/lang/invoke/MethodHandle", "form");
@@ -102,19 +105,19 @@ impl Callee {
 
     /// How a `MemberName` is called, with no flat positions.
     pub fn of_member(member_name: Ref, kind: MemberKind) -> Option<Callee> {
-        let [exact, dispatched] = *MEMBER.record::<[Callee; 2]>(member_name)?;
+        let Member { exact, dispatched } = *MEMBER.record::<Member>(member_name)?;
         Some(if matches!(kind, MemberKind::Static | MemberKind::Special) { exact } else { dispatched })
     }
 
     /// Makes a `MemberName` stand for a method.
     pub fn bind_member(member_name: Ref, method: &'static Method) {
-        // Records are immortal, and a program may look one method up without end.
-        static RECORDS: LazyLock<Mutex<FxHashMap<&Method, &[Callee; 2]>>> = LazyLock::new(Mutex::default);
-
-        let record = *RECORDS.lock().entry(method).or_insert_with(|| {
+        let arena = method.class().arena;
+        let record = *arena.derived.members.lock().entry(method).or_insert_with(|| {
             let dispatched = if method.is_static() { Callee::Direct(method) } else { Callee::overridable(method) };
-            leak([Callee::Direct(method), dispatched].map(|callee| callee.adapted(FlatMarks::default())))
+            let boxed = FlatMarks::default();
+            arena.alloc(Member { exact: Callee::Direct(method).adapted(boxed), dispatched: dispatched.adapted(boxed) })
         });
+        arena.bind(member_name);
         MEMBER.set_record(member_name, record);
     }
 }
@@ -136,10 +139,14 @@ impl Method {
 
 /// An answer that a class remembers: whether it is a subtype of another, or how it implements an interface method.
 /// Entries hang in chains from the class, and compiled code probes the head of a chain inline.
+#[derive(Default)]
 #[repr(C)]
 pub struct Lookup {
-    key: usize,
-    answer: usize,
+    /// 0 once the class that was asked about has been unloaded. The entry then waits for another question.
+    key: AtomicUsize,
+    answer: AtomicUsize,
+    /// The class that is the key, or that declares it.
+    subject: AtomicRef<Class>,
     next: Option<&'static Lookup>,
 }
 
@@ -180,16 +187,40 @@ impl Class {
     }
 
     #[inline]
-    pub(super) fn look_up(&self, key: LookupKey) -> Option<usize> {
-        let mut chain = std::iter::successors(self.lookups[key.bucket].get(), |entry| entry.next);
-        chain.find(|entry| entry.key == key.address).map(|entry| entry.answer)
+    fn chain(&self, bucket: usize) -> impl Iterator<Item = &'static Lookup> {
+        std::iter::successors(self.lookups[bucket].get(), |entry| entry.next)
     }
 
-    /// A racing thread may drop the entry again, and then it is just worked out anew.
-    pub(super) fn remember(&self, key: LookupKey, answer: usize) -> usize {
-        let bucket = &self.lookups[key.bucket];
-        bucket.set(Some(leak(Lookup { key: key.address, answer, next: bucket.get() })));
+    #[inline]
+    pub(super) fn look_up(&self, key: LookupKey) -> Option<usize> {
+        let entry = self.chain(key.bucket).find(|entry| entry.key.load(Ordering::Acquire) == key.address)?;
+        Some(entry.answer.load(Ordering::Relaxed))
+    }
+
+    /// Notes the answer to a question about `subject`, or about one of its methods.
+    pub(super) fn remember(&self, key: LookupKey, subject: &'static Class, answer: usize) -> usize {
+        static WRITING: Mutex<()> = Mutex::new(());
+
+        let _alone = WRITING.lock();
+        let entry = self.chain(key.bucket).find(|entry| entry.key.load(Ordering::Acquire) == 0).unwrap_or_else(|| {
+            let bucket = &self.lookups[key.bucket];
+            let blank = self.arena.alloc(Lookup { next: bucket.get(), ..Lookup::default() });
+            bucket.set(Some(blank));
+            blank
+        });
+        entry.subject.set(Some(subject));
+        entry.answer.store(answer, Ordering::Relaxed);
+        entry.key.store(key.address, Ordering::Release);
         answer
+    }
+
+    /// Another class may get the address of one that is unloaded, and must not get its answers.
+    pub(super) fn forget_unloaded_lookups(&self) {
+        for entry in (0..Lookup::BUCKETS).flat_map(|bucket| self.chain(bucket)) {
+            if entry.key.load(Ordering::Acquire) != 0 && entry.subject.get().is_some_and(Class::is_unloaded) {
+                entry.key.store(0, Ordering::Release);
+            }
+        }
     }
 
     #[inline]
@@ -209,7 +240,7 @@ impl Class {
             return Ok(known);
         }
         let entry = self.implementation(declared)?.adapted(declared.marks);
-        self.remember(declared.lookup_key(), entry.lookup_key().address);
+        self.remember(declared.lookup_key(), declared.class(), entry.lookup_key().address);
         Ok(entry)
     }
 }
@@ -276,9 +307,9 @@ impl VirtualTable {
         self.slots[method_index]
     }
 
-    pub fn fill(&self, methods: &'static [Method]) -> Vec<&'static Method> {
+    pub fn fill(&self, arena: &'static Arena, methods: &'static [Method]) -> Vec<&'static Method> {
         let entry = |(slot, overrider): (usize, &Option<usize>)| match (*overrider, self.inherited.get(slot)) {
-            (Some(index), Some(inherited)) => methods[index].adapted(inherited.marks),
+            (Some(index), Some(inherited)) => methods[index].adapted_in(arena, inherited.marks),
             (Some(index), None) => &methods[index],
             (None, _) => self.inherited[slot],
         };

@@ -20,12 +20,18 @@ pub struct Field {
 
 identity!(Field);
 
+/// The field by which an object keeps an arena alive. It comes last in its class.
+const BINDING: &str = "byval$arena";
+
 /// Fields in which the VM ties the library's objects to its own records: class, name and descriptor.
 const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "byval$class", "I"),
+    ("java/lang/Class", BINDING, "J"),
     ("java/lang/ClassLoader", "byval$loader", "J"),
+    ("java/lang/ClassLoader", BINDING, "J"),
     ("java/lang/StackFrameInfo", "byval$location", "J"),
     ("java/lang/invoke/MemberName", "byval$member", "J"),
+    ("java/lang/invoke/MemberName", BINDING, "J"),
 ];
 
 impl Field {
@@ -45,6 +51,11 @@ impl Field {
         })
     }
 
+    pub(super) fn is_binding(&self) -> bool {
+        self.info.is_none() && self.name == BINDING
+    }
+
+    /// The class that declares it.
     pub fn class(&self) -> &'static Class {
         Class::from_word(self.class)
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use parking_lot::{Condvar, Mutex};
 
 use super::{Class, Fault, HasClass, KnownField, Result, Slot, Source, Thread, Thrown, strings};
-use crate::heap::{Ref, Root};
+use crate::heap::Ref;
 use crate::slots;
 
 /// Values of `Class::state`. Above these, it is `RUNNING` plus the id of the thread that runs the initializer.
@@ -82,7 +82,7 @@ impl Class {
     fn fail(&'static self, thread: &'static Thread, thrown: Thrown) -> Thrown {
         let exception = thread.catch(thrown);
         match account_of(thread, exception) {
-            Ok(account) => drop(self.initialization_error.set(Root::new(Some(account)))),
+            Ok(account) => _ = self.initialization_error.set(self.arena.hold(account)),
             // The stack or the heap is full, and the failure itself matters more.
             Err(thrown) => drop(thread.catch(thrown)),
         }
@@ -97,7 +97,7 @@ impl Class {
 
     fn throw_uninitializable(&self, thread: &'static Thread) -> Thrown {
         let message = format!("Could not initialize class {self}");
-        match self.initialization_error.get().and_then(Root::get) {
+        match self.initialization_error.get().copied() {
             Some(cause) => thread.throw_with_cause(Fault::NoClassDefFound, message, cause),
             None => thread.throw(Fault::NoClassDefFound, message),
         }

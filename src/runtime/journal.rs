@@ -2,7 +2,10 @@
 //!
 //! There is no journal unless one is opened before the VM starts. While there is, compiled code leaves each box that
 //! it could not remove to [`Thread::allocate`], so that one hook sees them all.
+//!
+//! The report must add up, so a class that a box or a deoptimization has been counted for is never unloaded.
 
+use std::hash::Hash;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
@@ -10,7 +13,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{Body, Callee, Class, HasClass, JavaFrame, Method, Observed, Slot, Slots, Source, Thread};
+use super::{Arena, Body, Callee, Class, HasClass, JavaFrame, Method, Observed, Slot, Slots, Source, Thread};
 use crate::classfile::AccessFlags;
 use crate::code::{Instr, Pc, Reg};
 use crate::heap::Ref;
@@ -88,6 +91,10 @@ impl Journal {
         }
     }
 
+    pub(super) fn forget_unloaded(&self) {
+        self.bodies.lock().retain(|body| !body.class().is_unloaded());
+    }
+
     #[cold]
     pub(super) fn note_box(&self, thread: &Thread, class: &'static Class) {
         let mut site = BoxSite { class, maker: None, origin: None };
@@ -96,7 +103,8 @@ impl Journal {
             site.origin = frame.method().is_the_programs().then_some(frame);
             if site.origin.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        *self.boxes.lock().entry(site).or_default() += 1;
+        let frames = site.maker.into_iter().chain(site.origin);
+        count(&self.boxes, site, frames.map(|frame| frame.body.class()).chain([class]));
     }
 
     /// The top frame has just been rebuilt, and is about to run the instruction whose guard failed.
@@ -105,8 +113,21 @@ impl Journal {
         let at = JavaFrame { body, pc: Pc(frame.pc.get()) };
         let slots = &thread.stack.slots()[frame.base()..];
         let surprise = if blame.is_empty() { surprise_at(at, slots) } else { Surprise::Blamed(blame) };
-        *self.deoptimizations.lock().entry(Deoptimization { compiled, at, surprise }).or_default() += 1;
+        let met = if let Surprise::Receiver(class) | Surprise::Class(class) = surprise { Some(class) } else { None };
+        let mentioned = [compiled.class(), body.class()].into_iter().chain(met);
+        count(&self.deoptimizations, Deoptimization { compiled, at, surprise }, mentioned);
     }
+}
+
+fn count<K: Hash + Eq>(counts: &Counts<K>, key: K, mentioned: impl Iterator<Item = &'static Class>) {
+    let mut counts = counts.lock();
+    let count = counts.entry(key).or_default();
+    if *count == 0 {
+        for class in mentioned {
+            Arena::permanent().depend_on(class.arena);
+        }
+    }
+    *count += 1;
 }
 
 /// Guards record no reason, since the operands show it.

@@ -3,7 +3,6 @@
 use super::resolve::Selection;
 use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic};
 use crate::code::{CallSite, Invoke};
-use crate::heap::Root;
 use crate::layout::Form;
 
 impl Body {
@@ -63,7 +62,7 @@ impl Body {
     fn link_call(&'static self, thread: &'static Thread, index: usize) -> Result<&'static CallLink> {
         let (state, site) = (&self.calls[index], &self.code.calls[index]);
         if let Some(error) = state.error.get() {
-            return Err(thread.throw_object(error.get()));
+            return Err(thread.throw_object(Some(*error)));
         }
         let link = match site.invoke {
             Invoke::Dynamic => dynamic::link_call_site(thread, self, site),
@@ -72,8 +71,8 @@ impl Body {
         match link {
             Ok(link) => Ok(state.link.get_or_init(|| link)),
             Err(thrown) if thread.is_throwing(Fault::Linkage) => {
-                let error = Box::new(Root::new(Some(thread.catch(thrown))));
-                Err(thread.throw_object(state.error.get_or_init(|| error).get()))
+                let error = thread.catch(thrown);
+                Err(thread.throw_object(Some(*state.error.get_or_init(|| self.class().arena.hold(error)))))
             }
             Err(thrown) => Err(thrown),
         }

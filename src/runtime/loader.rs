@@ -5,28 +5,37 @@ use std::sync::LazyLock;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use super::shared::{identity, leak};
-use super::{Class, Definition, Fault, KnownField, Result, Slot, Source, Thread, known, monitor, strings, vm};
+use super::shared::identity;
+use super::{
+    Arena, Class, Definition, Fault, HasClass, KnownField, Result, Slot, Source, Thread, known, monitor, strings, vm,
+};
 use crate::classfile::{FieldType, REWRITING_ADVICE};
-use crate::heap::{self, Ref};
+use crate::heap::Ref;
 use crate::layout::ValueLayout;
 use crate::slots;
 
-#[derive(Default)]
+/// The VM's record of a `ClassLoader`.
 pub struct Loader {
-    /// The `ClassLoader`, pinned; `None` for the boot loader.
+    /// The `ClassLoader`, which the arena holds; `None` for the boot loader.
     object: Option<Ref>,
+    /// Where this record is, and the classes that it defines.
+    pub arena: &'static Arena,
     /// The classes that it has defined or been asked for.
     classes: RwLock<FxHashMap<&'static str, &'static Class>>,
-    /// The pinned `Module` of each package in a named module.
+    /// The `Module` of each package in a named module. The arena holds it.
     pub(super) modules: RwLock<FxHashMap<Box<str>, Ref>>,
 }
 
 identity!(Loader);
 
 impl Loader {
+    fn new(object: Option<Ref>, arena: &'static Arena) -> Loader {
+        Loader { object, arena, classes: RwLock::default(), modules: RwLock::default() }
+    }
+
+    /// The loader of the JDK's core classes.
     pub fn boot() -> &'static Loader {
-        static BOOT: LazyLock<Loader> = LazyLock::new(Loader::default);
+        static BOOT: LazyLock<Loader> = LazyLock::new(|| Loader::new(None, Arena::permanent()));
         &BOOT
     }
 
@@ -38,13 +47,18 @@ impl Loader {
         let Some(object) = object else { return Loader::boot() };
         let _only_one = CREATING.lock();
         RECORD.record(object).unwrap_or_else(|| {
-            heap::pin_forever(object);
-            let loader = leak(Loader { object: Some(object), ..Loader::default() });
+            // The library never lets go of the platform's loader or the application's.
+            let class = object.class();
+            let is_built_in = class.loader.is_boot() && class.name.starts_with("jdk/internal/loader/ClassLoaders$");
+            let arena = if is_built_in { Arena::permanent() } else { Arena::mortal().0 };
+            arena.bind(object);
+            let loader = arena.alloc(Loader::new(Some(arena.hold(object)), arena));
             RECORD.set_record(object, loader);
             loader
         })
     }
 
+    /// The `ClassLoader`, which does not move.
     pub fn object(&self) -> Option<Ref> {
         self.object
     }
@@ -72,6 +86,7 @@ impl Loader {
 
     /// Returns the class that now has this name, which is another one if that came first.
     pub(super) fn record(&'static self, thread: &'static Thread, class: &'static Class) -> Result<&'static Class> {
+        self.arena.depend_on(class.arena);
         self.if_unconstrained(class, || *self.classes.write().entry(class.name).or_insert(class)).ok_or_else(|| {
             let message = format!("loader constraint violation: another class named {class} is already expected here");
             thread.throw(Fault::Linkage, message)

@@ -5,9 +5,10 @@ use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::shared::{identity, leak};
+use super::adapter::Derivation;
+use super::shared::identity;
 use super::{AtomicRef, Body, Callee, Class, Fault, Result, Slots, Thread, vm};
-use crate::classfile::{AccessFlags, FieldType, FlatMarks, MethodDescriptor, MethodInfo};
+use crate::classfile::{AccessFlags, FieldType, FlatMarks, MethodDescriptor, MethodInfo, NameStore};
 use crate::heap::Ref;
 use crate::layout::{ClassWord, Form, Signature};
 use crate::platform::calls;
@@ -76,14 +77,26 @@ impl Method {
     }
 
     /// A signature-polymorphic method as an ordinary native method of one descriptor.
-    pub(super) fn native_with_descriptor(&self, descriptor: &str) -> &'static Method {
-        let names = (self.name, crate::classfile::intern(descriptor.to_owned()));
-        leak(Method::new(self.class, self.flags - AccessFlags::VARARGS, names, FlatMarks::default(), self.origin))
+    pub(super) fn native_with_descriptor(&'static self, descriptor: &str) -> &'static Method {
+        let arena = self.class().arena;
+        let descriptor = arena.intern(descriptor.to_owned());
+        arena.derive(Derivation::Native { method: self, descriptor }, || {
+            let flags = self.flags - AccessFlags::VARARGS;
+            arena.alloc(Method::new(self.class, flags, (self.name, descriptor), FlatMarks::default(), self.origin))
+        })
     }
 
     /// This method of an interface as a member of a class that inherits it. It is only ever selected by, never run.
-    pub(super) fn inherited_by(&self, class: &Class) -> &'static Method {
-        leak(Method::new(class.word(), self.flags, (self.name, self.descriptor), self.marks, self.origin))
+    pub(super) fn inherited_by(&'static self, class: &'static Class) -> &'static Method {
+        class.arena.derive(Derivation::Inherited { method: self, class }, || {
+            class.arena.alloc(Method::new(
+                class.word(),
+                self.flags,
+                (self.name, self.descriptor),
+                self.marks,
+                self.origin,
+            ))
+        })
     }
 
     /// The marks by which a declared method is called.
@@ -226,7 +239,7 @@ impl Method {
     }
 
     pub fn set_native(&self, native: Option<Native>) {
-        self.native.set(native.map(leak));
+        self.native.set(native.map(|native| self.class().arena.alloc(native)));
     }
 }
 

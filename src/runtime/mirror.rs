@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering;
 use parking_lot::Mutex;
 
 use super::known::try_known;
-use super::{Class, ClassKind, KnownField, Loader, Result, Slot, Thread, strings};
+use super::{Arena, Class, ClassKind, KnownField, Loader, Result, Slot, Thread, strings};
 use crate::classfile::AccessFlags;
-use crate::heap::{self, Ref};
+use crate::heap::Ref;
 use crate::layout::ClassWord;
 
 static WORD: KnownField = KnownField::new("java/lang/Class", "byval$class");
@@ -74,8 +74,10 @@ impl Class {
             EARLY.lock().push(self);
             return Ok(());
         };
-        let mirror = thread.mutator().allocate_extended(known.class.shape(), self.lay_out_in_mirror(thread)?);
+        let statics = self.lay_out_in_mirror(thread)?;
+        let mirror = thread.mutator().allocate_extended(known.class.shape(), statics, self.arena.owner());
         let mirror = mirror.ok_or_else(|| thread.throw_out_of_memory())?;
+        self.arena.bind(mirror);
         WORD.set(mirror, self.word().0 as i32);
         LOADER.set(mirror, self.loader.object());
         COMPONENT.set(mirror, self.element().map(Class::mirror));
@@ -100,6 +102,11 @@ pub(super) fn make_early_mirrors(thread: &'static Thread) -> Result<()> {
     early.into_iter().try_for_each(|class| class.make_mirror(thread))
 }
 
+/// A loader whose constructor has not run has no module for its classes to join.
+pub(super) fn forget_unloaded() {
+    EARLY.lock().retain(|class| !class.is_unloaded());
+}
+
 impl Loader {
     /// The named module that holds a package, given with slashes, or else this loader's unnamed module.
     pub fn module_of(&self, package: &str) -> Option<Ref> {
@@ -110,15 +117,19 @@ impl Loader {
         })
     }
 
+    /// Puts packages, given with slashes, into a named module.
     pub fn define_module(&self, module: Ref, packages: impl IntoIterator<Item = Box<str>>) {
-        heap::pin_forever(module);
+        self.arena.hold(module);
         self.modules.write().extend(packages.into_iter().map(|package| (package, module)));
         let early = std::mem::take(&mut *EARLY.lock());
-        early.into_iter().for_each(Class::join_module);
+        for class in early {
+            class.join_module();
+        }
     }
 
+    /// Names the module of the boot loader's classes that are in no other.
     pub fn set_boot_unnamed_module(module: Ref) {
-        heap::pin_forever(module);
+        Arena::permanent().hold(module);
         BOOT_UNNAMED_MODULE.get_or_init(|| module);
     }
 }

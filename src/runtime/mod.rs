@@ -2,13 +2,14 @@
 //!
 //! Three rules hold throughout:
 //!
-//! - Classes are never unloaded, so all metadata is `&'static`.
+//! - Metadata is `&'static`, but lives only as long as its [`Arena`]. That module says who may point at it.
 //! - Stacks pin what they point to, so a [`Ref`](crate::heap::Ref) may be kept in a local variable across anything. One
 //!   that is kept elsewhere, as in a `Vec`, needs a `Root` or [`Thread::keep`].
 //! - A function that returns [`Result`] may run Java code and collect garbage. No Rust lock is held across such a call.
 
 mod access;
 mod adapter;
+mod arena;
 mod array;
 mod body;
 mod call;
@@ -41,11 +42,13 @@ mod slot;
 mod statics;
 pub mod strings;
 mod thread;
+mod unload;
 mod variable;
 mod verify;
 mod vm;
 pub mod wrappers;
 
+pub use arena::Arena;
 pub use array::{check_index, copy_array};
 pub use body::{Body, CallLink, FieldLink, QuickWords};
 pub use class::{Class, ClassKind, HasClass};

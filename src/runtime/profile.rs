@@ -1,6 +1,7 @@
 //! What the interpreter has seen an instruction do, for the JIT to speculate on.
 //!
-//! Threads update profiles without locks and may lose counts. Compiled code guards all that it assumes.
+//! Threads update profiles without locks and may lose counts. Compiled code guards all that it assumes. A
+//! profile keeps no class alive, and forgets one that is unloaded.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -40,6 +41,12 @@ fn bump(count: &AtomicU32) -> u32 {
     bumped
 }
 
+fn class_at(word: &AtomicU32) -> Option<&'static Class> {
+    let word = word.load(Relaxed);
+    (word != 0).then(|| Class::from_word(ClassWord(word)))
+}
+
+/// What one instruction has done.
 #[derive(Default)]
 pub struct Profile {
     /// A branch counts its falls and its jumps. A loop header, or a method's entry, counts its visits and holds the
@@ -102,17 +109,30 @@ impl Profile {
         }
     }
 
+    pub(super) fn forget_unloaded_class(&self) {
+        if class_at(&self.class).is_some_and(Class::is_unloaded) {
+            self.class.store(0, Relaxed);
+        }
+    }
+
+    /// The class that it has seen, unless it has seen several.
     pub fn only_class(&self) -> Option<&'static Class> {
-        let word = self.class.load(Relaxed);
-        (word != 0 && !self.has_observed(Observed::MANY_CLASSES)).then(|| Class::from_word(ClassWord(word)))
+        class_at(&self.class).filter(|_| !self.has_observed(Observed::MANY_CLASSES))
     }
 }
 
 /// The first classes that a call has been made on, and how often.
 #[derive(Default)]
 pub struct Receivers {
-    rows: [(AtomicU32, AtomicU32); Receivers::ROWS],
+    rows: [Row; Receivers::ROWS],
     others: AtomicU32,
+}
+
+#[derive(Default)]
+struct Row {
+    /// A class word, or 0.
+    word: AtomicU32,
+    count: AtomicU32,
 }
 
 impl Receivers {
@@ -120,7 +140,7 @@ impl Receivers {
 
     #[inline]
     pub fn count(&self, class: &Class) {
-        for (word, count) in &self.rows {
+        for Row { word, count } in &self.rows {
             match word.load(Relaxed) {
                 0 => word.store(class.word().0, Relaxed),
                 seen if seen != class.word().0 => continue,
@@ -134,11 +154,26 @@ impl Receivers {
 
     /// The most frequent first.
     pub fn classes(&self) -> Vec<(&'static Class, u32)> {
-        let rows = self.rows.iter().map(|(word, count)| (word.load(Relaxed), count.load(Relaxed)));
-        let mut classes: Vec<_> =
-            rows.filter(|row| row.0 != 0).map(|(word, count)| (Class::from_word(ClassWord(word)), count)).collect();
-        classes.sort_by_key(|row| std::cmp::Reverse(row.1));
+        let mut classes =
+            Vec::from_iter(self.rows.iter().filter_map(|row| Some((class_at(&row.word)?, row.count.load(Relaxed)))));
+        classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         classes
+    }
+
+    /// The other rows move up, so that no class gets a second one.
+    pub(super) fn forget_unloaded_classes(&self) {
+        let mut kept = 0;
+        for row in &self.rows {
+            let Some(class) = class_at(&row.word) else { continue };
+            let count = row.count.load(Relaxed);
+            row.word.store(0, Relaxed);
+            row.count.store(0, Relaxed);
+            if !class.is_unloaded() {
+                self.rows[kept].word.store(class.word().0, Relaxed);
+                self.rows[kept].count.store(count, Relaxed);
+                kept += 1;
+            }
+        }
     }
 
     /// Calls on classes that found no row.

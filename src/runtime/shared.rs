@@ -1,8 +1,9 @@
-//! Immortal data that threads share.
+//! Data that threads share without locks.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+/// For the few records that belong to no class.
 pub(super) fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }

@@ -44,9 +44,11 @@ impl Class {
         }
         let layout = self.loader.lay_out(thread, HEADER_SIZE, flat)?;
         let shape = Shape::instance(layout.size(), &Vec::from_iter(layout.references()));
-        let holder = Blueprint::bare(self.name, ClassKind::Statics, AccessFlags::FINAL, shape).extend_object();
+        let holder =
+            Blueprint::bare(self.name, ClassKind::Statics, AccessFlags::FINAL, shape).extend_object(self.arena);
         holder.mirror.store(known().object.mirror().address(), Ordering::Release);
-        let statics = thread.allocate_immortal(holder)?;
+        let statics = thread.mutator().allocate_held(holder.shape(), self.arena.owner());
+        let statics = statics.ok_or_else(|| thread.throw_out_of_memory())?;
         self.flat_statics.get_or_init(|| statics);
         Ok(())
     }

@@ -12,7 +12,7 @@ impl Class {
         let mut classes = Neighbours { thread, class: self, thrown: None };
         let file = self.constants_file();
         // In a descriptor, a hidden class's name means another class.
-        let hidden = self.is_hidden.then(|| &*Box::leak(Box::new(file.renamed(HIDDEN))));
+        let hidden = self.is_hidden.then(|| self.arena.alloc(file.renamed(HIDDEN)));
         code::verify(hidden.unwrap_or(file), &mut classes).map_err(|error| {
             let fault = if matches!(error, VerifyError::Malformed(_)) { Fault::ClassFormat } else { Fault::Verify };
             classes.thrown.unwrap_or_else(|| thread.throw(fault, error))

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use super::{Body, JavaFrame, Method, Native, Result, Slots, Thread, known};
+use super::{Body, JavaFrame, Method, Native, Result, Slots, Thread, known, unload};
 use crate::heap;
 use crate::platform::calls::MachineFrame;
 
@@ -57,6 +57,9 @@ pub trait Library: Sync {
     /// Runs on the collecting thread after each collection. It must not run Java code.
     fn collected(&self);
 
+    /// Purges its tables of the loaders and classes whose arenas are dead. The world is stopped.
+    fn forget_unloaded(&self);
+
     /// The heap has no room, and `OutOfMemoryError` is about to be thrown. It must not run Java code.
     fn ran_out_of_memory(&self, thread: &'static Thread);
 }
@@ -105,6 +108,8 @@ impl Vm {
         let hooks = heap::Hooks {
             thread_roots: Thread::visit_roots,
             stale_words: |mutator, visit| Thread::of(mutator).stack.visit_stale_words(visit),
+            thread_owners: unload::visit_running_owners,
+            owners_died: unload::unload_dead,
             collected: || vm().library.collected(),
         };
         heap::initialize(options.heap.clone(), hooks).map_err(|error| error.to_string())?;

@@ -2,24 +2,47 @@
 
 use crate::support::{Program, byval, run};
 
-fn check(folder: &str, name: &str, option: &str) {
+fn check(folder: &str, name: &str, options: &str, arguments: &[&str]) {
     let program = Program::all_in(folder).into_iter().find(|program| program.name == name).unwrap();
-    assert_eq!(program.judge(&run(byval().args(["run", option]).arg(&program.path))), Ok(()), "{name}");
+    let outcome = run(byval().arg("run").args(options.split_whitespace()).arg(&program.path).args(arguments));
+    assert_eq!(program.judge(&outcome), Ok(()), "{name} {arguments:?} with {options}");
 }
 
 #[test]
 fn running_out_of_memory_throws_and_recovers() {
-    check("tests/heap", "Exhaustion", "-Xmx32m");
+    check("tests/heap", "Exhaustion", "-Xmx32m", &[]);
 }
 
 #[test]
 fn idle_monitors_are_given_back() {
-    check("tests/heap", "IdleMonitors", "-Xmx32m");
+    check("tests/heap", "IdleMonitors", "-Xmx32m", &[]);
+}
+
+#[test]
+fn a_class_is_unloaded_once_nothing_needs_it() {
+    for options in ["-Xint", "-Xint --stress=gc:7"] {
+        check("tests/heap", "Unloading", options, &[]);
+    }
+}
+
+/// The heap is too large for its own needs to cause a full collection.
+#[test]
+fn classes_that_come_and_go_take_no_more_memory() {
+    for kind in ["loaders", "hidden"] {
+        check("tests/heap", "ClassChurn", "-Xint -Xmx1g", &[kind]);
+    }
+}
+
+#[test]
+fn the_classes_of_the_librarys_generators_go_too() {
+    for kind in ["handles", "transformers"] {
+        check("tests/heap", "ClassChurn", "-Xint -Xmx32m", &[kind]);
+    }
 }
 
 #[test]
 fn the_library_runs_under_stress() {
     for name in ["Lambdas", "Monitors", "References"] {
-        check("tests/programs", name, "--stress=gc:7");
+        check("tests/programs", name, "--stress=gc:7", &[]);
     }
 }

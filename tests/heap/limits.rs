@@ -21,11 +21,10 @@ fn dissolve(list: &Root) {
 
 #[test]
 fn impossible_sizes_are_refused() {
-    let hooks = Hooks { thread_roots: |_, _| {}, stale_words: |_, _| {}, collected: || {} };
-    assert!(matches!(heap::initialize(at_most(1), hooks), Err(Error::MaximumOutOfRange)));
-    assert!(matches!(heap::initialize(at_most(usize::MAX), hooks), Err(Error::MaximumOutOfRange)));
+    assert!(matches!(heap::initialize(at_most(1), NO_HOOKS), Err(Error::MaximumOutOfRange)));
+    assert!(matches!(heap::initialize(at_most(usize::MAX), NO_HOOKS), Err(Error::MaximumOutOfRange)));
     let inverted = Config { initial_bytes: Some(9 * MB), ..at_most(8 * MB) };
-    assert!(matches!(heap::initialize(inverted, hooks), Err(Error::InitialAboveMaximum)));
+    assert!(matches!(heap::initialize(inverted, NO_HOOKS), Err(Error::InitialAboveMaximum)));
 }
 
 #[test]

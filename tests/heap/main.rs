@@ -3,6 +3,7 @@
 mod java;
 mod limits;
 mod objects;
+mod owners;
 mod reachability;
 mod shadow;
 #[expect(dead_code, reason = "each test crate uses a part of it")]
@@ -21,11 +22,19 @@ const MB: usize = 1 << 20;
 const LEFT: usize = 8;
 const RIGHT: usize = 12;
 
+const NO_HOOKS: Hooks = Hooks {
+    thread_roots: |_, _| {},
+    stale_words: |_, _| {},
+    thread_owners: |_, _| {},
+    owners_died: || {},
+    collected: || {},
+};
+
 /// Runs the current test again in a child process, and there runs `test` on a new heap.
 fn with_heap(config: Config, test: impl FnOnce(&'static Mutator)) {
     const IN_CHILD: &str = "BYVAL_HEAP_TEST";
     if env::var_os(IN_CHILD).is_some() {
-        heap::initialize(config, Hooks { thread_roots: |_, _| {}, stale_words: |_, _| {}, collected: || {} }).unwrap();
+        heap::initialize(config, NO_HOOKS).unwrap();
         attached(test);
         return println!("{IN_CHILD} passed");
     }

@@ -317,13 +317,14 @@ impl<'a, 'h> Flow<'a, 'h> {
         ensure!(old.stack.len() == stack.len(), "Paths meet with stacks of different heights");
         // A stack map may declare an operand unusable, so only type-checked code without values can have one.
         let tolerates_conflict = matches!(self.rules.subtyping, Subtyping::Kinds);
+        let names = self.rules.class.pool.names;
         for (old, &new) in old.stack.iter_mut().zip(stack) {
-            let joined = self.rules.subtyping.join(*old, new)?;
+            let joined = self.rules.subtyping.join(*old, new, names)?;
             ensure!(joined != Some(Type::Top) || tolerates_conflict, "Paths meet with {old} and {new} on the stack");
             *is_stale |= old.widen(joined);
         }
         for (index, old) in old.locals.iter_mut().enumerate() {
-            let joined = self.rules.subtyping.join(*old, new.local(index))?;
+            let joined = self.rules.subtyping.join(*old, new.local(index), names)?;
             *is_stale |= old.widen(joined);
         }
         *is_stale |=

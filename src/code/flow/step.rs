@@ -242,7 +242,7 @@ impl<'a, 'h> Rules<'a, 'h> {
             Opcode::Anewarray => {
                 pop_kinds(frame, b"I")?;
                 ensure!(dimensions(name) < FieldType::MAX_DIMENSIONS, "Array with too many dimensions");
-                let array = if self.subtyping.follows(name) { array_of(name) } else { OBJECT };
+                let array = if self.subtyping.follows(name) { array_of(name, self.class.pool.names) } else { OBJECT };
                 (Type::Reference(array), Action::NewArray(index))
             }
             opcode => match self.pop(frame, Type::Reference(OBJECT))? {

@@ -1,7 +1,7 @@
 //! When one type may stand for another, and what two types have in common.
 
 use super::frame::Type;
-use crate::classfile::{FieldType, MemberRef, OBJECT, intern};
+use crate::classfile::{FieldType, MemberRef, NameStore, OBJECT};
 use crate::code::Failure;
 use crate::code::error::Result;
 
@@ -53,7 +53,7 @@ impl<'a> Subtyping<'a, '_> {
 
     /// The type of a variable that holds `old` on one path and `new` on another, unless that is still `old`.
     #[inline]
-    pub fn join(&mut self, old: Type<'a>, new: Type<'a>) -> Result<Option<Type<'a>>> {
+    pub fn join(&mut self, old: Type<'a>, new: Type<'a>, names: &'a dyn NameStore) -> Result<Option<Type<'a>>> {
         let joined = match (old, new, self) {
             (Type::Null, Type::Reference(name), Subtyping::Kinds) if holds_booleans(name) => new,
             (Type::Null | Type::Reference(_), Type::Null | Type::Reference(_), Subtyping::Kinds)
@@ -61,7 +61,7 @@ impl<'a> Subtyping<'a, '_> {
             _ if old == new => return Ok(None),
             (Type::Null, Type::Reference(_), _) => new,
             (Type::Reference(a), Type::Reference(b), Subtyping::Checked(classes)) => {
-                Type::Reference(common(*classes, a, b)?)
+                Type::Reference(common(*classes, a, b, names)?)
             }
             (Type::Reference(_), Type::Reference(_), _) => Type::Reference(OBJECT),
             _ => Type::Top,
@@ -85,8 +85,8 @@ pub fn element_name(array: &str) -> Option<&str> {
 }
 
 /// The name of the array type with elements of this class or array type.
-pub fn array_of(element: &str) -> &'static str {
-    intern(format!("[{}", FieldType::of_class(element)))
+pub fn array_of<'a>(element: &str, names: &'a dyn NameStore) -> &'a str {
+    names.intern(format!("[{}", FieldType::of_class(element)))
 }
 
 /// Any object passes for any interface: that is checked when a method is called on it.
@@ -105,10 +105,10 @@ fn widens<'a>(classes: &mut dyn Hierarchy<'a>, from: &'a str, to: &'a str) -> Re
     })
 }
 
-fn common<'a>(classes: &mut dyn Hierarchy<'a>, a: &'a str, b: &'a str) -> Result<&'a str> {
+fn common<'a>(classes: &mut dyn Hierarchy<'a>, a: &'a str, b: &'a str, names: &'a dyn NameStore) -> Result<&'a str> {
     Ok(match (element_name(a), element_name(b)) {
         _ if a == b => a,
-        (Some(a), Some(b)) => array_of(common(classes, a, b)?),
+        (Some(a), Some(b)) => array_of(common(classes, a, b, names)?, names),
         _ if is_array(a) != is_array(b) => {
             let (array, class) = if is_array(a) { (a, b) } else { (b, a) };
             if widens(classes, array, class)? { class } else { OBJECT }

@@ -14,7 +14,7 @@ use crate::platform::foreign::Arguments;
 use crate::runtime::{Fault, Method, Native, Result, Slot, Slots, Thread, strings};
 use crate::slots;
 
-/// A shared library that stays loaded. The JDK keeps the same handle in a `long`.
+/// A shared library that stays loaded until it is closed. The JDK keeps the same handle in a `long`.
 #[repr(transparent)]
 pub struct CLibrary(pub usize);
 
@@ -37,6 +37,13 @@ impl CLibrary {
                 handle => Ok(CLibrary(handle)),
             }
         }
+    }
+
+    /// # Safety
+    /// Nothing may use the library through this handle again.
+    pub unsafe fn close(self) {
+        // SAFETY: the handle came from `dlopen`, and the caller's promise.
+        unsafe { libc::dlclose(self.0 as *mut c_void) };
     }
 
     /// The address of a symbol, or 0.
@@ -98,7 +105,7 @@ pub unsafe fn calling(method: &'static Method, address: usize) -> Native {
     let floating: Vec<bool> =
         receiver.into_iter().chain(descriptor.parameters.iter().map(|&of| is_floating(of.into()))).collect();
     let result = descriptor.result.map_or(Scalar::Long, Scalar::from);
-    Box::leak(Box::new(move |thread: &'static Thread, slots: &Slots| {
+    method.class().arena.alloc(move |thread: &'static Thread, slots: &Slots| {
         // The method's frame keeps its arguments in place, so each slot is a local reference as it is.
         let returned = Env::call_out(thread, |env| {
             let mut arguments = Arguments::default();
@@ -106,14 +113,16 @@ pub unsafe fn calling(method: &'static Method, address: usize) -> Native {
             if method.is_static() {
                 arguments.push(method.class().mirror().slot(), false);
             }
-            slots.iter().zip(&floating).for_each(|(slot, &is_floating)| arguments.push(slot.get(), is_floating));
+            for (slot, &is_floating) in slots.iter().zip(&floating) {
+                arguments.push(slot.get(), is_floating);
+            }
             // SAFETY: the promise of whoever made this native.
             unsafe { arguments.call(address as *const c_void) }
         });
         thread.check_pending()?;
         // SAFETY: a function that has not thrown returns a handle for a reference.
         Ok(unsafe { slot_from_c(result, returned.bits(is_floating(result))) })
-    }))
+    })
 }
 
 #[cfg(test)]

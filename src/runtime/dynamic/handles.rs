@@ -2,10 +2,11 @@
 //! site's own arguments; a forwarder does that, and boxes what the site has flat.
 
 use super::{Bootstrap, constant};
-use crate::classfile::{Constant, FieldType, FlatMarks, HandleKind, MethodDescriptor};
+use crate::classfile::{Constant, FieldType, FlatMarks, HandleKind, MethodDescriptor, NameStore};
 use crate::code::{CallSite, PoolIndex};
-use crate::heap::{self, Ref};
+use crate::heap::Ref;
 use crate::layout::Scalar;
+use crate::runtime::adapter::Derivation;
 use crate::runtime::{
     CallLink, Callee, Class, Fault, MemberKind, Method, Result, Slot, Thread, known, strings, wrappers,
 };
@@ -37,7 +38,7 @@ fn field_type<'a>(thread: &'static Thread, caller: &Class, descriptor: &'a str) 
     FieldType::parse(descriptor).map_err(|error| caller.malformed(thread, error))
 }
 
-/// A method type, a method handle or a dynamic constant, as a slot; a reference is pinned.
+/// A method type, a method handle or a dynamic constant, as a slot; the caller's arena holds a reference.
 pub fn resolve_constant(thread: &'static Thread, caller: &'static Class, index: PoolIndex) -> Result<u64> {
     // A dynamic constant may be among its own arguments.
     thread.check_stack()?;
@@ -49,7 +50,9 @@ pub fn resolve_constant(thread: &'static Thread, caller: &'static Class, index: 
         _ => return Err(caller.misused(thread, index)),
     };
     let scalar = scalar_of(constant);
-    object.into_iter().filter(|_| scalar == Scalar::Ref).for_each(heap::pin_forever);
+    if let (Some(object), Scalar::Ref) = (object, scalar) {
+        caller.arena.hold(object);
+    }
     wrappers::unwrap(object, scalar).ok_or_else(|| caller.misused(thread, index))
 }
 
@@ -105,15 +108,22 @@ pub fn link_call_site(bootstrap: &Bootstrap, marks: FlatMarks) -> Result<&'stati
     let method = caller.constant_at(thread, bootstrap.method)?;
     let (name, site_type) = (strings::new(thread, bootstrap.name)?, method_type(thread, caller, descriptor)?);
     let arguments = slots![caller.mirror(), method, name, site_type, bootstrap.objects()?];
-    let (callee, appendix) = ask_for_invoker(thread, "linkCallSite", arguments)?;
+    let (callee, appendix) = ask_for_invoker(thread, caller, "linkCallSite", arguments)?;
     Ok(Method::forwarder(caller, descriptor, marks, callee, appendix))
 }
 
-fn ask_for_invoker(thread: &'static Thread, linker: &str, [a, b, c, d, e]: [u64; 5]) -> Result<(Callee, Option<Ref>)> {
+fn ask_for_invoker(
+    thread: &'static Thread,
+    caller: &Class,
+    linker: &str,
+    [a, b, c, d, e]: [u64; 5],
+) -> Result<(Callee, Option<Ref>)> {
     let appendix = thread.new_array_of(known().object, 1)?;
     let invoker = ask_library(thread, linker, &[a, b, c, d, e, appendix.slot()])?;
     let invoker = invoker.and_then(|invoker| Callee::of_member(invoker, MemberKind::Static)?.method());
     let invoker = invoker.ok_or_else(|| thread.throw(Fault::Internal, format!("{linker} gave no invoker")))?;
+    // It is a lambda form's, which the library holds only softly.
+    caller.arena.depend_on(invoker.class().arena);
     invoker.class().initialize(thread)?;
     Ok((Callee::Direct(invoker), Slot::from_slot(thread.get_element(appendix, 0)?)))
 }
@@ -133,7 +143,7 @@ pub fn link_polymorphic(
         None => {
             let (name, site_type) = (strings::new(thread, method.name)?, method_type(thread, caller, descriptor)?);
             let (kind, holder) = (HandleKind::InvokeVirtual as i32, method.class().mirror());
-            ask_for_invoker(thread, "linkMethod", slots![caller.mirror(), kind, holder, name, site_type])?
+            ask_for_invoker(thread, caller, "linkMethod", slots![caller.mirror(), kind, holder, name, site_type])?
         }
     };
     Ok(link(Callee::Direct(method.polymorphic_forwarder(caller, descriptor, site.marks, callee, appendix))))
@@ -141,7 +151,7 @@ pub fn link_polymorphic(
 
 impl Method {
     /// The signature-polymorphic methods that the VM runs itself, and of which the library builds the others.
-    fn primitive_callee(&self, descriptor: &str) -> Option<Callee> {
+    fn primitive_callee(&'static self, descriptor: &str) -> Option<Callee> {
         Some(match self.name {
             "invokeBasic" => Callee::Handle,
             "linkToStatic" => Callee::Member(MemberKind::Static),
@@ -154,9 +164,12 @@ impl Method {
     }
 
     /// What a `MemberName` runs that names this signature-polymorphic method with this descriptor.
-    pub fn with_descriptor(&self, descriptor: &str) -> Option<&'static Method> {
+    pub fn with_descriptor(&'static self, descriptor: &str) -> Option<&'static Method> {
         let callee = self.primitive_callee(descriptor)?;
-        Some(self.polymorphic_forwarder(self.class(), descriptor, FlatMarks::default(), callee, None))
+        let arena = self.class().arena;
+        let derivation = Derivation::Polymorphic { method: self, descriptor: arena.intern(descriptor.to_owned()) };
+        let make = || self.polymorphic_forwarder(self.class(), descriptor, FlatMarks::default(), callee, None);
+        Some(arena.derive(derivation, make))
     }
 
     fn polymorphic_forwarder(
@@ -170,6 +183,7 @@ impl Method {
         let (receiver, shift) = if self.is_static() { ("", 0) } else { ("Ljava/lang/Object;", 1) };
         let flat = (0..usize::from(u8::MAX)).filter(|&index| marks.parameter(index)).map(|index| index + shift);
         let shifted = flat.fold(FlatMarks::default().with_result(marks.result()), FlatMarks::with_parameter);
-        Method::forwarder(caller, format!("({receiver}{}", &descriptor[1..]).leak(), shifted, callee, appendix)
+        let descriptor = caller.arena.intern(format!("({receiver}{}", &descriptor[1..]));
+        Method::forwarder(caller, descriptor, shifted, callee, appendix)
     }
 }
