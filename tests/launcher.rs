@@ -5,11 +5,10 @@ mod support;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use support::project::{Project, expect_output};
-use support::{Program, byval, run};
+use support::run;
 
 #[test]
 fn wrong_usage_exits_with_2() {

@@ -259,8 +259,6 @@ fn no_frame_keeps_what_its_method_has_let_go_of() {
         }"#,
     );
     for mode in ["-Xint", "--jit=wait", "--jit=wait --jit=threshold=2", "-Xcomp"] {
-        let attempt = || run(&mut project.command(&format!("{mode} -Xmx24m -cp classes Main")));
-        // A word in the VM's own frames keeps an array in under one run of a hundred. A stale frame does so in every run.
-        expect_output(Some(attempt()).filter(|first| first.status == Some(0)).unwrap_or_else(attempt), "210565000");
+        expect_output(run(&mut project.command(&format!("{mode} -Xmx24m -cp classes Main"))), "210565000");
     }
 }

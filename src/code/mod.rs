@@ -9,6 +9,7 @@ mod flow;
 mod instruction;
 mod listing;
 mod liveness;
+mod references;
 mod translate;
 mod verify;
 
@@ -17,6 +18,7 @@ pub use error::VerifyError;
 pub use flow::{Hierarchy, Marker};
 pub use instruction::*;
 pub use liveness::{Liveness, SlotSet};
+pub use references::References;
 pub use translate::{LocalRead, local_reads, translate};
 pub use verify::verify;
 

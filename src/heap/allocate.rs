@@ -4,13 +4,12 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::collect::{Goal, Heap, Span};
+use super::lock_heap;
 use super::mutator::{Finally, Mutator};
 use super::object::{REFERENCE_SIZE, Ref};
 use super::owner::{GROWTH, Owner};
 use super::shape::{Extension, Kind, Shape};
 use super::space::{Claim, Line, MAX_SMALL_SIZE, footprint};
-use super::{cards, lock_heap};
-use crate::platform::stack;
 
 /// Buffers start this small and double, so that a thousand idle threads do not fill the nursery. Smaller holes are left
 /// to the collector.
@@ -94,11 +93,6 @@ impl Mutator {
     #[cold]
     #[inline(never)]
     fn allocate_slowly(&self, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
-        stack::with_registers_saved(|top| self.allocate_below(top, request, shape, length))
-    }
-
-    /// The scan starts at `top`: frames below it hold no references, only what earlier allocations have left there.
-    fn allocate_below(&self, top: usize, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
         let make = |room: Room| {
             if let Some(claim) = &room.new_lines {
                 claim.zero();
@@ -111,14 +105,9 @@ impl Mutator {
             if let Some(room) = room {
                 return Some(make(room));
             }
-            if let Some(room) = self.try_stop_the_world(|| self.pause(top, Goal::Allocate(request))) {
+            if let Some(room) = self.try_stop_the_world(|| self.pause(Goal::Allocate(request))) {
                 let object = room.map(make);
                 after_collection();
-                // The hook may have let the object grow old, yet the caller may store into it without a barrier.
-                if let Some(object) = object.filter(|_| shape.has_references()) {
-                    // SAFETY: an object is in the heap.
-                    unsafe { cards::dirty_range(object.address()..object.end()) };
-                }
                 return object;
             }
         }
@@ -146,15 +135,12 @@ impl Mutator {
         self.collect_for(Goal::CollectYoung);
     }
 
-    #[inline(always)]
     fn collect_for(&self, goal: Goal) {
-        stack::wipe_dead_frames();
-        stack::with_registers_saved(|top| self.stop_the_world(|| self.pause(top, goal)));
+        self.stop_the_world(|| self.pause(goal));
         after_collection();
     }
 
-    fn pause(&self, stack_top: usize, goal: Goal) -> Option<Room> {
-        self.stack_top.store(stack_top, Relaxed);
+    fn pause(&self, goal: Goal) -> Option<Room> {
         let mut heap = lock_heap();
         let room = heap.pause(goal);
         if std::mem::take(&mut heap.has_dead_owners) {
@@ -185,7 +171,6 @@ impl Mutator {
 }
 
 fn after_collection() {
-    stack::wipe_dead_frames();
     let collected = lock_heap().hooks.collected;
     collected();
 }

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::allocate::{Request, Room};
-use super::ambiguous::Pins;
 use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
 use super::object::Ref;
 use super::owner::{self, Fates, Owner, RECENTLY_HELD};
@@ -20,6 +19,9 @@ use super::{Hooks, Mutator, mutator};
 
 /// A trace asks for help after this many objects, which take a few times as long as starting a thread.
 const SCANNED_ALONE: usize = 20_000;
+
+/// What finding one pin on a stack is taken to cost, in bytes traced.
+const WORK_PER_PIN: usize = 8;
 
 /// A run of young lines.
 pub(super) struct Span {
@@ -90,10 +92,11 @@ impl Heap {
         let start = Instant::now();
         let threads = mutator::attached().clone();
         self.retire_buffers(&threads);
-        let pins = self.find_pins(&threads, self.stress.is_some() || matches!(goal, Goal::CollectAll));
+        let pins = self.find_pins(&threads);
         self.verify_if_stressed();
+        self.verify_pins_if_stressed(&pins);
         let room = match goal {
-            Goal::Allocate(request) => self.make_room(request, &pins, &threads),
+            Goal::Allocate(request) => self.make_room(request, &pins),
             Goal::CollectYoung => {
                 self.collect_young(&pins);
                 None
@@ -113,7 +116,19 @@ impl Heap {
         room
     }
 
-    fn make_room(&mut self, request: Request, pins: &Pins, threads: &[&Mutator]) -> Option<Room> {
+    /// The objects that the threads hold, which stay where they are.
+    fn find_pins(&mut self, threads: &[&Mutator]) -> Vec<Ref> {
+        let (mut pins, mut words) = (Vec::new(), Vec::new());
+        for mutator in threads {
+            mutator.locals.visit(&mut |object| pins.push(object));
+            (self.hooks.thread_roots)(mutator, &mut |object| pins.push(object));
+            (self.hooks.compiled_words)(mutator, &mut |word| words.push(word));
+        }
+        self.guess_pins(&words, &mut pins);
+        pins
+    }
+
+    fn make_room(&mut self, request: Request, pins: &[Ref]) -> Option<Room> {
         if let Some(stress) = &mut self.stress {
             (self.policy.eden_stays, self.policy.survivors_stay) = (stress.one_in(4), stress.one_in(4));
         }
@@ -125,9 +140,6 @@ impl Heap {
         {
             return Some(room);
         }
-        let is_tight = self.space.used_bytes().saturating_add(request.size()) > self.policy.max_bytes / 2;
-        let fewer_pins = is_tight.then(|| self.find_pins(threads, true));
-        let pins = fewer_pins.as_ref().unwrap_or(pins);
         [Scope::Full, Scope::LastResort].into_iter().find_map(|scope| {
             self.collect_fully(scope, pins);
             let needed = self.space.used_bytes().saturating_add(request.size());
@@ -139,7 +151,7 @@ impl Heap {
     }
 
     /// After a full collection that has left enough bytes, only the holes can be in the way.
-    fn grant_or_slide(&mut self, request: Request, pins: &Pins) -> Option<Room> {
+    fn grant_or_slide(&mut self, request: Request, pins: &[Ref]) -> Option<Room> {
         let is_stressed = self.stress.as_mut().is_some_and(Stress::wants_more);
         if !is_stressed && let Some(room) = self.grant(request) {
             return Some(room);
@@ -149,25 +161,25 @@ impl Heap {
         self.grant(request)
     }
 
-    fn collect_young(&mut self, pins: &Pins) {
+    fn collect_young(&mut self, pins: &[Ref]) {
         let eden_bytes = self.eden_bytes;
         let condemned = self.condemn_young(Scope::Young);
         let dirty_lines = self.take_dirty_lines();
         let outcome = self.trace(Scope::Young, pins, &dirty_lines);
         let live = outcome.live;
         self.sweep(&condemned, outcome);
-        let root_work = dirty_lines.len() * LINE_SIZE / 4 + pins.words * 2;
+        let root_work = dirty_lines.len() * LINE_SIZE / 4 + pins.len() * WORK_PER_PIN;
         self.policy.after_young_collection(eden_bytes, live, root_work, self.space.used_bytes());
     }
 
-    fn collect_fully(&mut self, scope: Scope, pins: &Pins) {
+    fn collect_fully(&mut self, scope: Scope, pins: &[Ref]) {
         let live = self.collect_all(scope, pins, &[]);
         self.compact_if_fragmented(scope, pins, live.traced() + live.idle);
         self.policy.after_full_collection(self.space.used_bytes(), live, self.owned_bytes);
     }
 
     /// Collects every line, and empties the `sparse` ones. All that lives is then old.
-    pub fn collect_all(&mut self, scope: Scope, pins: &Pins, sparse: &[Range<usize>]) -> Live {
+    pub fn collect_all(&mut self, scope: Scope, pins: &[Ref], sparse: &[Range<usize>]) -> Live {
         let extent = self.space.extent();
         self.take_dirty_lines();
         for line in self.space.lines.of(&extent) {
@@ -237,22 +249,19 @@ impl Heap {
         dirty
     }
 
-    fn trace(&mut self, scope: Scope, pins: &Pins, dirty_lines: &[usize]) -> Outcome {
+    fn trace(&mut self, scope: Scope, pins: &[Ref], dirty_lines: &[usize]) -> Outcome {
         let only_recent = scope == Scope::Young;
         let scanned_alone = if self.stress.as_mut().is_some_and(|stress| stress.one_in(8)) { 0 } else { SCANNED_ALONE };
         let owners = if only_recent { Vec::new() } else { owner::living() };
         let running = if owners.is_empty() { Vec::new() } else { self.running_owners() };
         let space = Mutex::new(&mut self.space);
         let mut tracer: Tracer = Tracer::new(&space, scope, scanned_alone);
-        for &array in &pins.ended_arrays {
-            tracer.hold(array);
-        }
         for owner in &owners {
             for &object in &owner.holdings.lock().objects {
                 tracer.hold_lightly(object);
             }
         }
-        for &object in &pins.objects {
+        for &object in pins {
             tracer.pin(object);
         }
         if only_recent {
@@ -272,12 +281,6 @@ impl Heap {
         tracer.drain();
         tracer.settle_references();
         WEAK.update(only_recent, |object| tracer.survivor(object));
-        for &array in &pins.ended_arrays {
-            tracer.pin(array);
-        }
-        // An array of values needs its class, even if only its bytes are wanted.
-        tracer.drain();
-        tracer.settle_references();
         let outcome = tracer.finish();
         drop((owners, running));
         if !only_recent {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::ambiguous::Pins;
 use super::collect::{Heap, Scope};
+use super::object::Ref;
 use super::space::{LINE_SIZE, footprint};
 use super::stress::Stress;
 
@@ -12,7 +12,7 @@ const BLOCK_SIZE: usize = 64 * LINE_SIZE;
 
 impl Heap {
     /// Compacts a heap that has just been collected, and holds `live_bytes`, if it wastes enough to repay a trace.
-    pub(super) fn compact_if_fragmented(&mut self, scope: Scope, pins: &Pins, live_bytes: usize) {
+    pub(super) fn compact_if_fragmented(&mut self, scope: Scope, pins: &[Ref], live_bytes: usize) {
         if scope == Scope::LastResort {
             // Each round may copy only so much, so go on while it pays.
             let mut before = usize::MAX;
@@ -30,7 +30,7 @@ impl Heap {
     }
 
     /// Empties blocks that hold less than `threshold` bytes, sparsest first, as far as there is room for the copies.
-    fn compact(&mut self, pins: &Pins, threshold: usize) {
+    fn compact(&mut self, pins: &[Ref], threshold: usize) {
         let mut blocks = self.census();
         blocks.retain(|&(bytes, _)| 0 < bytes && bytes < threshold);
         blocks.sort_by_key(|&(bytes, _)| bytes);

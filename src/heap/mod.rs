@@ -16,10 +16,19 @@
 //! parts. Large objects have lines of their own, and move only when everything slides together because the holes are in
 //! the way. A trace that turns out long goes on with a thread on each core.
 //!
-//! Stacks and registers are scanned conservatively, and an object that they may point into stays where it is, at the
-//! cost of its lines only. Where memory is tight, or the program asks for a collection, the runtime first says which
-//! words are stale. So a [`Ref`] in a local variable is always valid. Anywhere else (a `Vec`, a `Box`, a static)
-//! it needs a [`Root`], a [`WeakRoot`], an [`Owner`] or [`pin_forever`].
+//! Roots are exact, and the machine stack is never searched. So a bare [`Ref`] is good only until its thread's next
+//! safepoint, and beyond that needs one of these:
+//!
+//! | holder | the object | for |
+//! |---|---|---|
+//! | [`Local`], or a [`Handle`] that borrows from it | stays in place | Rust code, until the variable's scope ends |
+//! | what [`Hooks::thread_roots`] reports | stays in place | Java frames |
+//! | [`Root`] | may move | records that outlive a call |
+//! | [`WeakRoot`] | may move or die | tables |
+//! | [`Owner`] | stays in place | classes and compiled code |
+//! | [`pin_forever`] | stays in place | what lasts as long as the process |
+//!
+//! An object that stays in place costs only its own lines.
 
 mod allocate;
 mod ambiguous;
@@ -28,8 +37,10 @@ mod collect;
 mod compact;
 mod copy;
 mod crew;
+mod elements;
 mod free;
 mod handles;
+mod locals;
 mod mutator;
 mod object;
 mod owner;
@@ -52,7 +63,9 @@ use parking_lot::{Mutex, MutexGuard};
 pub use self::cards::{CARD_SHIFT, card_table_base};
 use self::collect::Heap;
 pub use self::copy::{copy, copy_unchecked};
+pub use self::elements::Elements;
 pub use self::handles::{Root, WeakRoot, has_cleared_references, pin_forever, take_cleared_references};
+pub use self::locals::{Handle, Local};
 pub use self::mutator::Mutator;
 pub use self::object::{
     CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,
@@ -103,15 +116,15 @@ impl Config {
 /// What the collector needs from the runtime.
 #[derive(Clone, Copy)]
 pub struct Hooks {
-    /// Reports the words outside a stopped thread's machine stack that may be references. They pin.
-    pub thread_roots: fn(&Mutator, &mut dyn FnMut(usize)),
-    /// Reports the addresses of words on that stack that will never be read again. It may take long.
-    pub stale_words: fn(&Mutator, &mut dyn FnMut(usize)),
+    /// Reports the references that a stopped thread holds, apart from its [`Local`]s. They pin.
+    pub thread_roots: fn(&Mutator, &mut dyn FnMut(Ref)),
+    /// Reports the words that its compiled frames will read again, each of which may be a reference. They pin.
+    pub compiled_words: fn(&Mutator, &mut dyn FnMut(usize)),
     /// Reports the owners of the code that a stopped thread is running.
     pub thread_owners: fn(&Mutator, &mut dyn FnMut(&Owner)),
     /// Runs at the end of a pause in which owners have died, while the world is still stopped. It must not allocate.
     pub owners_died: fn(),
-    /// Runs on the collecting thread once the world has resumed.
+    /// Runs on the collecting thread once the world has resumed. It must not reach a safepoint.
     pub collected: fn(),
 }
 

@@ -1,6 +1,6 @@
 //! Threads that use the heap, and how they stop for one another.
 //!
-//! A thread is *running*, and must poll; or *blocked*, with its registers on its stack and its hands off the heap. It
+//! A thread is *running*, and must poll; or *blocked*, with its hands off the heap. It
 //! announces each change and then reads its poll word, while a stopper sets the poll word and then reads the state, so
 //! that one of the two always sees the other. No lock is taken unless a stop is on.
 
@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize}
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::platform::stack;
+use super::locals::Locals;
 
 const RUNNING: u8 = 0;
 const BLOCKED: u8 = 1;
@@ -43,9 +43,7 @@ pub struct Mutator {
     is_stopper: AtomicBool,
     pub(super) may_use_reserve: AtomicBool,
     stack_limit: AtomicUsize,
-    stack_base: AtomicUsize,
-    /// While the thread is not running: where the part of its stack that may hold references starts.
-    pub(super) stack_top: AtomicUsize,
+    pub(super) locals: Locals,
     /// The bytes allocated, counting all of the current buffer.
     pub(super) handed_out: AtomicU64,
     pub(super) next_buffer_size: AtomicUsize,
@@ -77,7 +75,6 @@ impl Mutator {
 
     /// Lets the current thread use the heap. It is then running.
     pub fn attach(&'static self) {
-        self.stack_base.store(stack::bounds().end, Relaxed);
         let _turn = TURN.lock();
         self.state.store(RUNNING, SeqCst);
         attached().push(self);
@@ -123,14 +120,6 @@ impl Mutator {
     /// The slow path of [`Mutator::poll`].
     #[cold]
     pub fn safepoint(&self) {
-        stack::with_registers_saved(|top| {
-            self.stack_top.store(top, Relaxed);
-            self.wait_for_resumption();
-        });
-    }
-
-    #[cold]
-    fn wait_for_resumption(&self) {
         let mut attached = attached();
         if self.is_stop_requested() {
             self.state.store(WAITING, SeqCst);
@@ -140,8 +129,7 @@ impl Mutator {
     }
 
     #[inline]
-    fn block(&self, stack_top: usize) {
-        self.stack_top.store(stack_top, Relaxed);
+    fn block(&self) {
         self.state.store(BLOCKED, SeqCst);
         if self.is_stop_requested() {
             let _attached = attached();
@@ -153,7 +141,7 @@ impl Mutator {
     fn unblock(&self) {
         self.state.store(RUNNING, SeqCst);
         if self.is_stop_requested() {
-            self.wait_for_resumption();
+            self.safepoint();
         }
     }
 
@@ -164,29 +152,27 @@ impl Mutator {
         if self.state.load(Relaxed) != RUNNING {
             return f();
         }
-        stack::with_registers_saved(|top| {
-            self.block(top);
-            let _unblock = Finally(|| self.unblock());
-            f()
-        })
+        self.block();
+        let _unblock = Finally(|| self.unblock());
+        f()
     }
 
     /// Runs `f` with the use of the heap, from within [`Mutator::blocking`].
     #[inline]
     pub fn running<R>(&self, f: impl FnOnce() -> R) -> R {
-        let top = self.stack_top.load(Relaxed);
         let _block = (self.state.load(Relaxed) != RUNNING).then(|| {
             self.unblock();
-            Finally(move || self.block(top))
+            Finally(|| self.block())
         });
         f()
     }
 
-    /// Blocks a thread that C has started, until [`Mutator::return_from_c`]. Its stack holds no references.
+    /// Blocks a thread that C has started, until [`Mutator::return_from_c`].
     pub fn leave_to_c(&self) {
-        self.block(self.stack_base.load(Relaxed));
+        self.block();
     }
 
+    /// Ends [`Mutator::leave_to_c`].
     pub fn return_from_c(&self) {
         self.unblock();
     }
@@ -215,7 +201,9 @@ impl Mutator {
     fn stop_others<R>(&self, _turn: MutexGuard<()>, f: impl FnOnce() -> R) -> R {
         let is_other = |other: &&&Mutator| !ptr::eq(**other, self);
         let mut threads = attached();
-        threads.iter().filter(is_other).for_each(|other| other.request_stop(true));
+        for other in threads.iter().filter(is_other) {
+            other.request_stop(true);
+        }
         for index in 0..threads.len() {
             let thread = threads[index];
             STOPPED.wait_while(&mut threads, |_| is_other(&&thread) && thread.state.load(SeqCst) == RUNNING);
@@ -233,13 +221,6 @@ impl Mutator {
             RESUMED.notify_all();
         });
         f()
-    }
-
-    /// The words of a stopped thread's stack and registers, each after its address.
-    pub(super) fn stack_words(&self) -> impl Iterator<Item = (usize, usize)> {
-        let words = (self.stack_top.load(Relaxed)..self.stack_base.load(Relaxed)).step_by(size_of::<usize>());
-        // SAFETY: the stack of an attached thread is mapped. Its owner may be writing to it, hence volatile.
-        words.map(|address| (address, unsafe { (address as *const usize).read_volatile() }))
     }
 
     /// The unused part of the allocation buffer. Any thread may ask.

@@ -8,13 +8,13 @@
 //!
 //! In the heap a reference takes 32 bits: the address divided by 8.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
-use std::{fmt, slice};
 
 use super::cards;
-use super::shape::{Extension, Kind, Shape};
+use super::shape::{Extension, Shape};
 
 /// Where the address of the object's [`Shape`] is, as a `u32`.
 pub const CLASS_WORD_OFFSET: usize = 0;
@@ -44,7 +44,8 @@ macro_rules! primitives {
 }
 primitives!(u8 i8 u16 i16 u32 i32 u64 i64 usize f32 f64);
 
-/// The address of an object. It stays valid while it is on a stack or in a register of an attached thread.
+/// The address of an object. It is good until the next safepoint of the thread that has it, which any allocation, any
+/// call of Java code and any wait may be. See [`Local`](super::Local) for longer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Ref(NonZeroUsize);
@@ -113,8 +114,8 @@ impl Ref {
     }
 
     #[inline(always)]
-    pub fn mark_word<'a>(self) -> &'a AtomicU32 {
-        // SAFETY: every object has a header, and a pointer into an object pins it.
+    pub fn mark_word(&self) -> &AtomicU32 {
+        // SAFETY: every object has a header.
         unsafe { slot(self.address() + MARK_WORD_OFFSET) }
     }
 
@@ -208,31 +209,6 @@ impl Ref {
             cards::dirty(address);
             outcome.map(|_| expected).map_err(|found| decompress(found))
         }
-    }
-
-    #[inline]
-    #[track_caller]
-    fn first_element<T: Primitive>(self) -> *mut T {
-        let shape = self.shape();
-        let is_aligned = shape.element_offset(0).is_multiple_of(align_of::<T>());
-        assert!(shape.kind == Kind::LeafArray && shape.stride() == size_of::<T>() && is_aligned, "wrong element type");
-        (self.address() + shape.element_offset(0)) as *mut T
-    }
-
-    /// The elements of a primitive array. The slice pins the array, as a `Ref` does.
-    #[inline]
-    #[track_caller]
-    pub fn elements<'a, T: Primitive>(self) -> &'a [T] {
-        // SAFETY: the array has that many elements of that size.
-        unsafe { slice::from_raw_parts(self.first_element(), self.length() as usize) }
-    }
-
-    /// The elements of a primitive array, of which the caller must hold no other slice.
-    #[inline]
-    #[track_caller]
-    pub fn elements_mut<'a, T: Primitive>(self) -> &'a mut [T] {
-        // SAFETY: the array has that many elements of that size.
-        unsafe { slice::from_raw_parts_mut(self.first_element(), self.length() as usize) }
     }
 }
 

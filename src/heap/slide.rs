@@ -10,7 +10,6 @@
 
 use std::ops::Range;
 
-use super::ambiguous::Pins;
 use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::{Ref, compress};
@@ -50,9 +49,9 @@ impl Moves {
 impl Heap {
     /// Moves all that is not pinned as low as it fits. A full collection must have just ended, so that all objects are
     /// old and alive.
-    pub(super) fn slide(&mut self, pins: &Pins) {
+    pub(super) fn slide(&mut self, pins: &[Ref]) {
         assert!(self.eden.is_empty());
-        let mut pinned = Vec::from_iter(pins.objects.iter().chain(&pins.ended_arrays).map(|object| object.address()));
+        let mut pinned = Vec::from_iter(pins.iter().map(|object| object.address()));
         PINNED.update(false, |object| {
             pinned.push(object.address());
             Some(object)

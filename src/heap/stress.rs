@@ -1,12 +1,15 @@
 //! The stress mode, which makes a lost reference fail soon and repeatably, and the verifier that it runs.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::collect::Heap;
 use super::handles::{PINNED, STRONG, WEAK};
 use super::object::Ref;
 use super::owner;
 use super::space::{self, LINE_SIZE, Line};
+use super::{Mutator, lock_heap};
 
 /// Fills freed lines. As a class word it is unmapped, and as a reference it is outside most heaps.
 const POISON: u8 = 0xde;
@@ -18,6 +21,7 @@ pub(super) struct Stress {
 
 impl Stress {
     pub fn new(seed: u64) -> Stress {
+        IS_ON.store(true, Relaxed);
         Stress { state: seed }
     }
 
@@ -37,7 +41,25 @@ impl Stress {
     }
 }
 
+/// Spares the threads of an ordinary run the heap's lock.
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+impl Mutator {
+    /// Marks a point at which a collection could happen but seldom does. In the stress mode, one now and then does.
+    #[inline]
+    pub fn collect_if_stressed(&self) {
+        if IS_ON.load(Relaxed) && lock_heap().is_stress_due() {
+            self.collect_young();
+        }
+    }
+}
+
 impl Heap {
+    fn is_stress_due(&mut self) -> bool {
+        let used_bytes = self.space.used_bytes();
+        self.stress.as_mut().is_some_and(|stress| stress.is_due(used_bytes))
+    }
+
     pub(super) fn poison_if_stressed(&self, lines: Range<usize>) {
         if self.stress.is_some() {
             // SAFETY: the lines have just been freed.
@@ -85,6 +107,15 @@ impl Heap {
         for owner in owner::living() {
             for &object in &owner.holdings.lock().objects {
                 assert!(self.is_object(object), "an owner holds {object:?}, which is no object");
+            }
+        }
+    }
+
+    /// Panics unless each pin is the start of an object. The heap must just have been verified.
+    pub(super) fn verify_pins_if_stressed(&mut self, pins: &[Ref]) {
+        if self.stress.is_some() {
+            for &object in pins {
+                assert!(self.is_object(object), "a thread holds {object:?}, which is no object");
             }
         }
     }

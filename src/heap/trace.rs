@@ -143,17 +143,13 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         }
     }
 
-    /// Keeps an object from moving, without keeping it alive. Pins come before anything is reached.
-    pub fn hold(&mut self, object: Ref) {
-        if let Some(is_young) = self.fate(object) {
-            self.keep_lines(object.address(), object.size(), is_young);
-        }
-    }
-
-    /// As [`Tracer::hold`], for an object that may well be dead: it keeps no lines unless the object would be copied.
+    /// Keeps an object from moving, without keeping it alive. That costs no lines unless the object would be copied.
+    /// It comes before anything is reached.
     pub fn hold_lightly(&mut self, object: Ref) {
-        if !self.marks.line(object.address()).is_in_place() {
-            self.hold(object);
+        if !self.marks.line(object.address()).is_in_place()
+            && let Some(is_young) = self.fate(object)
+        {
+            self.keep_lines(object.address(), object.size(), is_young);
         }
     }
 

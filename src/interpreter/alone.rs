@@ -7,16 +7,27 @@ use smallvec::SmallVec;
 use super::registers::Registers;
 use super::{control, data};
 use crate::code::{Instr, Pc, RegisterCode};
+use crate::heap::Local;
 use crate::layout::{Form, Kind};
-use crate::runtime::{Body, Result, Slots, Thread};
+use crate::runtime::{Body, FromSlot, Result, Slots, Thread};
 
 /// `operands` holds the slots that the instruction reads, in order, and then its results. Of a call, only the choice of
 /// the method is made.
-pub fn step_alone(thread: &'static Thread, body: &'static Body, pc: Pc, operands: &Slots) -> Result<()> {
+///
+/// # Safety
+/// The operands must have the kinds that the code gives them, and no safepoint may have passed since they were roots.
+pub unsafe fn step_alone(thread: &'static Thread, body: &'static Body, pc: Pc, operands: &Slots) -> Result<()> {
     let frame: SmallVec<[Cell<u64>; 32]> = smallvec::smallvec![Cell::new(0); body.code.frame_size.into()];
     let slots = body.code.operands(pc);
-    slots.reads.into_iter().flatten().zip(operands).for_each(|(slot, operand)| frame[slot].set(operand.get()));
-    // SAFETY: the frame has the code's size. It is no root, but `operands` is on the stack and pins the same objects.
+    for (slot, operand) in slots.reads.into_iter().flatten().zip(operands) {
+        frame[slot].set(operand.get());
+    }
+    // This frame is not on the thread's stack, so its references need holding. Those that are no operands are null.
+    let references = body.references().before(pc).iter();
+    // SAFETY: the caller's promise.
+    let objects = references.filter_map(|slot| unsafe { Option::from_slot(frame[slot].get()) });
+    let _held: SmallVec<[Local; 4]> = objects.map(|object| thread.hold(object)).collect();
+    // SAFETY: the frame has the code's size, and its references are held.
     let regs = unsafe { Registers::new(frame.as_ptr()) };
     match body.code.instrs[pc.index()] {
         Instr::Call { args, site } => {
@@ -24,7 +35,9 @@ pub fn step_alone(thread: &'static Thread, body: &'static Body, pc: Pc, operands
         }
         instr => {
             data::step(thread, body, pc, instr, regs)?;
-            slots.writes.zip(operands).for_each(|(slot, operand)| operand.set(frame[slot].get()));
+            for (slot, operand) in slots.writes.zip(operands) {
+                operand.set(frame[slot].get());
+            }
         }
     }
     Ok(())

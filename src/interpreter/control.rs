@@ -5,25 +5,18 @@ use std::sync::atomic::Ordering;
 use super::fast::{self, Stop};
 use super::registers::Registers;
 use super::{data, quick, transitions};
-use crate::code::{Instr, Pc, Reg};
-use crate::platform::stack;
+use crate::code::{Instr, Pc, PoolIndex, Reg};
+use crate::heap::Ref;
 use crate::runtime::{
-    Body, Callee, Fault, Frame, HasClass, Method, Observed, Profile, Result, Slot, Slots, Thread, Thrown, vm,
+    Body, Callee, Class, Frame, HasClass, Method, Observed, Profile, Result, Slot, Thread, Thrown, vm,
 };
 
-/// Runs a method to its end. `slots` holds the arguments, and then the result.
-pub fn execute(thread: &'static Thread, method: &'static Method, slots: &Slots) -> Result<()> {
-    thread.check_stack()?;
-    let body = method.body(thread)?;
-    let base = thread.stack.free_slot();
-    if !thread.stack.has_room(body, base) {
-        return Err(thread.throw_stack_overflow());
-    }
-    let frame = &thread.stack.slots()[base..];
-    frame.iter().zip(&slots[..body.argument_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
-    stack::with_registers_saved(|top| thread.stack.interpreting(top, || enter_and_finish(thread, body, base)))?;
-    slots.iter().zip(&frame[..body.result_kinds.len()]).for_each(|(to, from)| to.set(from.get()));
-    Ok(())
+/// Runs a method to its end, and leaves its result in the slots from `base` on.
+///
+/// # Safety
+/// Those slots must be free, and hold the method's arguments.
+pub unsafe fn execute(thread: &'static Thread, body: &'static Body, base: usize) -> Result<()> {
+    enter_and_finish(thread, body, base)
 }
 
 /// Runs a method whose arguments are in the slots from `base` on, and leaves its result there.
@@ -52,9 +45,10 @@ fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<En
     }
     let method = body.method;
     if let Some(entry) = method.compiled_entry() {
-        return transitions::call_compiled(thread, body, entry, base).map(|()| Entered::Finished);
+        return enter_compiled(thread, body, entry, base);
     }
-    thread.stack.push(body, base, Pc(0));
+    // SAFETY: the arguments are in place.
+    unsafe { thread.stack.push(body, base, Pc(0)) };
     if method.is_native() {
         return transitions::call_native(thread, body, base).map(|()| Entered::Finished);
     }
@@ -63,10 +57,16 @@ fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<En
         request_compilation(thread, body, &body.entries, None);
         if let Some(entry) = method.compiled_entry() {
             thread.stack.pop();
-            return transitions::call_compiled(thread, body, entry, base).map(|()| Entered::Finished);
+            return enter_compiled(thread, body, entry, base);
         }
     }
     Ok(Entered::Interpreting)
+}
+
+#[inline(always)]
+fn enter_compiled(thread: &'static Thread, body: &'static Body, entry: usize, base: usize) -> Result<Entered> {
+    thread.stack.passing_on(base, || transitions::call_compiled(thread, body, entry, base))?;
+    Ok(Entered::Finished)
 }
 
 #[cold]
@@ -102,7 +102,7 @@ pub(super) struct Activation {
 
 impl Activation {
     #[inline(always)]
-    pub fn top(thread: &Thread) -> Activation {
+    pub fn top(thread: &'static Thread) -> Activation {
         let frame = thread.stack.top().expect("the interpreter has a frame");
         let body = frame.body().expect("the top frame is interpreted");
         // SAFETY: a frame is pushed only where the stack has all of its slots.
@@ -118,7 +118,7 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
         match stop {
             Stop::At(pc) => {
                 now.frame.pc.set(pc.0);
-                run_with_retry(thread, floor, now, pc)?;
+                run_one(thread, floor, now, pc)?;
                 quick::quicken(now.body, pc);
             }
             Stop::Calling(pc, callee, args) => {
@@ -128,25 +128,6 @@ fn run(thread: &'static Thread, floor: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The frames of earlier instructions leave words on the machine stack, and one of them may be all that holds a large
-/// array. So an array that found no room is tried once more, on a clean stack.
-#[inline(always)]
-fn run_with_retry(thread: &'static Thread, floor: usize, now: Activation, pc: Pc) -> Result<()> {
-    let instr = now.body.code.instrs[pc.index()];
-    let makes_array =
-        matches!(instr, Instr::NewArray { .. } | Instr::NewPrimitiveArray { .. } | Instr::NewMultiArray { .. });
-    thread.will_retry_allocation.set(makes_array);
-    let outcome = run_one(thread, floor, now, pc);
-    thread.will_retry_allocation.set(false);
-    let Err(thrown) = outcome else { return Ok(()) };
-    if !makes_array || !thread.is_throwing(Fault::OutOfMemory) {
-        return Err(thrown);
-    }
-    thread.catch(thrown);
-    stack::wipe_dead_frames();
-    run_one(thread, floor, now, pc)
 }
 
 /// Runs any instruction, in every case, and leaves the top frame at the next one.
@@ -177,7 +158,8 @@ fn run_one(thread: &'static Thread, floor: usize, Activation { frame, body, regs
             thread.mutator().poll();
             if let Some(entry) = profile.count_visit().then(|| loop_entry(thread, body, profile, index)).flatten() {
                 thread.stack.pop();
-                transitions::take_over_loop(thread, body, entry, frame.base())?;
+                let base = frame.base();
+                thread.stack.passing_on(base, || transitions::take_over_loop(thread, body, entry, base))?;
                 return resume_caller();
             }
             pc.next()
@@ -231,10 +213,13 @@ pub(super) fn select(
         }
         Callee::Virtual(_) | Callee::Interface(_) => {
             body.calls[usize::from(site)].receivers.count(regs.object(thread, args)?.class());
-            link.callee.select(thread, regs.run(args, 1))
+            // SAFETY: this is the receiver.
+            unsafe { link.callee.select(thread, regs.run(args, 1)) }
         }
         Callee::Handle | Callee::Member(_) => {
-            link.callee.select(thread, regs.run(args, body.code.calls[usize::from(site)].signature.argument_width()))
+            let arguments = regs.run(args, body.code.calls[usize::from(site)].signature.argument_width());
+            // SAFETY: these are the arguments of this call.
+            unsafe { link.callee.select(thread, arguments) }
         }
     }
 }
@@ -256,7 +241,7 @@ fn unwind(thread: &'static Thread, floor: usize, thrown: Thrown) -> Result<()> {
         let pc = Pc(frame.pc.get());
         body.profiles[pc.index()].observe(Observed::THROW);
         for (_, handler) in body.code.handlers_at(pc) {
-            match handler.catch.map(|index| body.class().class_at(thread, index)).transpose() {
+            match handler.catch.map(|index| caught_class(thread, index)).transpose() {
                 Ok(caught) if caught.is_none_or(|caught| exception.class().is_subtype_of(caught)) => {
                     regs.set(handler.exception, exception);
                     frame.pc.set(handler.to.0);
@@ -268,5 +253,20 @@ fn unwind(thread: &'static Thread, floor: usize, thrown: Thrown) -> Result<()> {
         }
         thread.stack.pop();
     }
-    Err(thread.throw_object(Some(exception)))
+    Err(thread.throw_object(Some(*exception)))
+}
+
+/// The class that a handler of the top frame names.
+fn caught_class(thread: &'static Thread, index: PoolIndex) -> Result<&'static Class> {
+    let Activation { frame, body, regs } = Activation::top(thread);
+    if let Some(class) = body.class().resolved_class(index) {
+        return Ok(class);
+    }
+    // Resolving may collect. The instruction's operands are no longer there to be roots: a callee has used their slots.
+    let pc = Pc(frame.pc.get());
+    let needed = body.liveness().caught(&body.code, pc);
+    for slot in body.references().before(pc).iter().filter(|&slot| !needed.contains(slot)) {
+        regs.set(Reg(slot as u16), None::<Ref>);
+    }
+    body.class().class_at(thread, index)
 }

@@ -47,19 +47,19 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
 
         Instr::ArrayLength { dst, array } => regs.set(dst, regs.object(thread, array)?.length() as i32),
         Instr::ArrayLoad { scalar, dst, array, index } => {
-            let array = regs.object(thread, array)?;
-            if scalar == Scalar::Ref && is_value_array(array, profile()) {
-                regs.set(dst, thread.get_element(array, regs.get(index))?);
+            let array = thread.non_null(regs.handle(array))?;
+            if scalar == Scalar::Ref && is_value_array(*array, profile()) {
+                regs.set(dst, thread.get_element(array, regs.get(index))?.slot());
             } else {
-                let address = element(thread, array, regs.get(index), Form::Scalar(scalar))?;
+                let address = element(thread, *array, regs.get(index), Form::Scalar(scalar))?;
                 // SAFETY: verification gave the array this type of element, and the index is checked.
                 regs.set(dst, unsafe { load_scalar(address, scalar) });
             }
         }
         Instr::ArrayStore { scalar: Scalar::Ref, array, index, src } => {
-            let array = regs.object(thread, array)?;
-            is_value_array(array, profile());
-            thread.set_element(array, regs.get(index), regs.get(src))?;
+            let array = thread.non_null(regs.handle(array))?;
+            is_value_array(*array, profile());
+            thread.set_element(array, regs.get(index), regs.handle(src).into())?;
         }
         Instr::ArrayStore { scalar, array, index, src } => {
             let address = element(thread, regs.object(thread, array)?, regs.get(index), Form::Scalar(scalar))?;
@@ -101,16 +101,23 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
             Some(object) => regs.set(dst, object.class().is_subtype_of(class_at(class)?)),
             None => regs.set(dst, false),
         },
-        Instr::MonitorEnter { src } => monitor::enter(thread, regs.object(thread, src)?),
+        Instr::MonitorEnter { src } => monitor::enter(thread, thread.non_null(regs.handle(src))?),
         Instr::MonitorExit { src } => monitor::exit(thread, regs.object(thread, src)?)?,
         Instr::Notice { src, event } => {
-            if let Some(object) = regs.get(src) {
+            if let Some(object) = regs.handle(src) {
                 thread.notice(event, object)?;
             }
         }
 
-        Instr::DefaultValue { dst, value } => regs.run(dst, value.width()).iter().for_each(|slot| slot.set(0)),
-        Instr::Box { dst, src, value } => regs.set(dst, box_value(thread, value, regs.run(src, value.width()))?),
+        Instr::DefaultValue { dst, value } => {
+            for slot in regs.run(dst, value.width()) {
+                slot.set(0);
+            }
+        }
+        Instr::Box { dst, src, value } => {
+            // SAFETY: the operands are the leaves of this value.
+            regs.set(dst, unsafe { box_value(thread, value, regs.run(src, value.width())) }?);
+        }
         Instr::Unbox { dst, src, on_null, value } => {
             let object = observed(regs.get(src), profile());
             match object {
@@ -123,7 +130,8 @@ pub(super) fn step(thread: &'static Thread, body: &'static Body, pc: Pc, instr: 
             unbox_value(thread, object, value, on_null, regs.run(dst, value.width()))?;
         }
         Instr::FillBox { object, src, value } => {
-            fill_box(thread, regs.get(object), value, regs.run(src, value.width()))?
+            // SAFETY: as for `Box`.
+            unsafe { fill_box(thread, regs.get(object), value, regs.run(src, value.width())) }?;
         }
 
         Instr::Jump { .. }

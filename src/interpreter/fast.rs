@@ -88,7 +88,8 @@ pub(super) fn run(thread: &'static Thread, floor: usize) -> Stop {
                     return Stop::Calling(quick.pc(body), callee, a());
                 }
                 frame.pc.set(quick.pc(body).0);
-                (frame, body, regs) = (thread.stack.push(callee, base, Pc(0)), callee, regs.from(a()));
+                // SAFETY: the callee's arguments are in those slots.
+                (frame, body, regs) = (unsafe { thread.stack.push(callee, base, Pc(0)) }, callee, regs.from(a()));
                 quick = Quick::at(body, Pc(0));
                 continue;
             }};
@@ -103,7 +104,9 @@ pub(super) fn run(thread: &'static Thread, floor: usize) -> Stop {
             profile().observe_class(class);
             (!class.holds_values()).then_some(class)
         };
-        let is_instance = move |object: Ref| object.class().is_subtype_of(Class::from_word(ClassWord(data() as u32)));
+        // SAFETY: the short forms that ask have a class word for their data.
+        let wanted = move || Class::from_word(unsafe { ClassWord::from_bits(data() as u32) });
+        let is_instance = move |object: Ref| object.class().is_subtype_of(wanted());
 
         match quick.opcode() {
             Opcode::General => return Stop::At(quick.pc(body)),

@@ -105,7 +105,7 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
     use Opcode::*;
 
     const NONE: Reg = Reg(0);
-    let class_word = |index| body.class().resolved_class(index).map(|class| u64::from(class.word().0));
+    let class_word = |index| body.class().resolved_class(index).map(|class| u64::from(class.word().bits()));
     let field = |site: u16| body.fields[usize::from(site)].get().and_then(|link: &FieldLink| Some((link, link.plain?)));
     let (instr, distance) = (&body.code.instrs[pc.index()], |to: Pc| u64::from(to.0.wrapping_sub(pc.0)));
     Some(match *instr {

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use crate::code::Reg;
-use crate::heap::Ref;
-use crate::runtime::{Result, Slot, Slots, Thread};
+use crate::heap::{Handle, Ref};
+use crate::runtime::{FromSlot, Result, Slot, Slots, Thread};
 
 /// Access is unchecked: translation has sized the frame for every register that its code names.
 #[derive(Clone, Copy)]
@@ -12,7 +12,8 @@ pub struct Registers(*const Cell<u64>);
 
 impl Registers {
     /// # Safety
-    /// `frame` must hold the whole frame of the code whose registers are used with it, for as long as they are.
+    /// `frame` must hold the whole frame of the code whose registers are used with it, for as long as they are. Each
+    /// must be used as the kind that the code gives it, and the running instruction's operands must stay in place.
     #[inline(always)]
     pub unsafe fn new(frame: *const Cell<u64>) -> Registers {
         Registers(frame)
@@ -31,8 +32,9 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub fn get<T: Slot>(self, register: Reg) -> T {
-        T::from_slot(self.run(register, 1)[0].get())
+    pub fn get<T: FromSlot>(self, register: Reg) -> T {
+        // SAFETY: the promise given to `new`.
+        unsafe { T::from_slot(self.run(register, 1)[0].get()) }
     }
 
     #[inline(always)]
@@ -45,9 +47,17 @@ impl Registers {
         thread.non_null(self.get(register))
     }
 
+    /// An operand of the running instruction, which is live until that ends.
+    #[inline(always)]
+    pub fn handle(&self, register: Reg) -> Option<Handle<'_>> {
+        // SAFETY: the promise given to `new`.
+        self.get::<Option<Ref>>(register).map(|object| unsafe { Handle::pinned(object) })
+    }
+
     /// Runs are short, so a loop beats a call to `memmove`.
     #[inline(always)]
     pub fn copy(self, dst: Reg, src: Reg, count: u16) {
+        // The `black_box` keeps the compiler from making that call after all.
         let pairs = self.run(dst, count.into()).iter().zip(self.run(src, count.into()));
         let copy = |(to, from): (&Cell<u64>, &Cell<u64>)| to.set(std::hint::black_box(from.get()));
         if dst < src { pairs.for_each(copy) } else { pairs.rev().for_each(copy) }

@@ -1,13 +1,11 @@
 //! Calls between the interpreter and machine code: native methods, and what the JIT has compiled.
 
-use std::cell::Cell;
-
 use super::control;
 use crate::classfile::AccessFlags;
+use crate::heap::Ref;
 use crate::layout::{Kind, Location, Registers};
 use crate::platform::calls::{self, CallRegisters, FramePointer};
-use crate::platform::stack;
-use crate::runtime::{Body, Method, Result, Slot, Slots, Thread, monitor};
+use crate::runtime::{Body, FromSlot, Method, Result, Slots, Thread, monitor};
 
 pub const ARGUMENT_REGISTERS: Registers = Registers { integers: calls::INTEGER_ARGUMENTS, floats: calls::FLOATS };
 pub const RESULT_REGISTERS: Registers = Registers { integers: calls::INTEGER_RESULTS, floats: calls::FLOATS };
@@ -15,16 +13,20 @@ pub const RESULT_REGISTERS: Registers = Registers { integers: calls::INTEGER_RES
 /// Runs the native method whose frame is on top, and pops that.
 #[inline(never)]
 pub(super) fn call_native(thread: &'static Thread, body: &'static Body, base: usize) -> Result<()> {
-    let (method, slots, kept) = (body.method, &thread.stack.slots()[base..], thread.kept_count());
+    // SAFETY: the one write is the result, once the frame is gone.
+    let (method, slots) = (body.method, unsafe { &thread.stack.slots()[base..] });
     let arguments = &slots[..body.argument_kinds.len()];
     let result = method.native(thread).and_then(|native| {
+        // SAFETY: these are the slots of the method's frame.
+        let run = || unsafe { native.run(thread, arguments) };
         if !method.flags.contains(AccessFlags::SYNCHRONIZED) {
-            return native(thread, arguments);
+            return run();
         }
-        let lock = if method.is_static() { method.class().mirror() } else { Slot::from_slot(arguments[0].get()) };
-        monitor::synchronized(thread, lock, || native(thread, arguments))
+        // SAFETY: the first slot of an instance method is its receiver.
+        let receiver = || unsafe { Ref::from_slot(arguments[0].get()) };
+        let lock = thread.hold(if method.is_static() { method.class().mirror() } else { receiver() });
+        monitor::synchronized(thread, lock.handle(), run)
     });
-    thread.release_kept(kept);
     thread.stack.pop();
     slots[0].set(result?);
     Ok(())
@@ -60,7 +62,8 @@ fn take(thread: &Thread, registers: &CallRegisters, locations: impl Iterator<Ite
 pub(super) fn call_compiled(thread: &'static Thread, body: &'static Body, entry: usize, base: usize) -> Result<()> {
     let mut registers = CallRegisters::default();
     let locations = ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied());
-    put(thread, &mut registers, locations, &thread.stack.slots()[base..]);
+    // SAFETY: the slots are only read.
+    put(thread, &mut registers, locations, unsafe { &thread.stack.slots()[base..] });
     finish_in_compiled_code(thread, body, entry, base, registers)
 }
 
@@ -68,7 +71,8 @@ pub(super) fn call_compiled(thread: &'static Thread, body: &'static Body, entry:
 #[cold]
 pub(super) fn take_over_loop(thread: &'static Thread, body: &'static Body, entry: usize, base: usize) -> Result<()> {
     let mut registers = CallRegisters::default();
-    registers.integers[0] = thread.stack.slots()[base..].as_ptr() as u64;
+    // SAFETY: the slots are only read.
+    registers.integers[0] = unsafe { &thread.stack.slots()[base..] }.as_ptr() as u64;
     finish_in_compiled_code(thread, body, entry, base, registers)
 }
 
@@ -85,7 +89,9 @@ fn finish_in_compiled_code(
     // SAFETY: the entry was compiled for this body, and the registers were filled for that entry.
     unsafe { calls::call_compiled(method_address, entry, thread_address, &mut registers) };
     thread.check_pending()?;
-    take(thread, &registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), &thread.stack.slots()[base..]);
+    // SAFETY: the caller expects this result there.
+    let slots = unsafe { &thread.stack.slots()[base..] };
+    take(thread, &registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
     Ok(())
 }
 
@@ -94,26 +100,30 @@ pub fn enter_from_compiled(method: usize, thread: usize, registers: &mut CallReg
     // SAFETY: compiled code passes the callee first, and keeps its thread in a register.
     let (method, thread) = unsafe { (&*(method as *const Method), &*(thread as *const Thread)) };
     let _pending = thread.stack.above_compiled(exit, || {
-        let body = method.translated().map_or_else(|| translate_for_compiled(thread, method), Ok)?;
+        let body = method.translated().map_or_else(|| translate_for_compiled(thread, method, registers), Ok)?;
         let base = thread.stack.free_slot();
-        let slots = &thread.stack.slots()[base..];
+        // SAFETY: these slots are free.
+        let slots = unsafe { &thread.stack.slots()[base..] };
         take(thread, registers, ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied()), slots);
-        // The callee may run for long, and let go of an argument.
-        registers.integers.fill(0);
         thread.check_stack()?;
-        thread.stack.interpreting(stack::stack_pointer(), || control::enter_and_finish(thread, body, base))?;
+        control::enter_and_finish(thread, body, base)?;
         put(thread, registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
         Ok::<(), crate::runtime::Thrown>(())
     });
 }
 
-/// Translation may run Java code, so the arguments in the overflow area wait on the stack meanwhile.
+/// Translation may run Java code, which would overwrite the overflow area and might move the arguments.
 #[cold]
 #[inline(never)]
-fn translate_for_compiled(thread: &'static Thread, method: &'static Method) -> Result<&'static Body> {
-    let saved: [u64; Thread::OVERFLOW_WORDS] = std::array::from_fn(|index| thread.overflow()[index].get());
-    std::hint::black_box(&saved);
-    let body = method.body(thread);
-    thread.overflow().iter().zip(std::hint::black_box(&saved)).for_each(|(word, &value)| Cell::set(word, value));
+fn translate_for_compiled(
+    thread: &'static Thread,
+    method: &'static Method,
+    registers: &CallRegisters,
+) -> Result<&'static Body> {
+    let saved = Vec::from_iter(thread.overflow().iter().map(|word| word.get()).chain(registers.integers));
+    let body = thread.stack.guessing(&saved, || method.body(thread));
+    for (word, &value) in thread.overflow().iter().zip(&saved) {
+        word.set(value);
+    }
     body
 }

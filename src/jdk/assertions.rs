@@ -2,6 +2,8 @@
 
 use super::boot::jdk;
 use super::natives::{names, native, string_array};
+use crate::arguments;
+use crate::heap::Local;
 use crate::layout::Scalar;
 use crate::runtime::{Class, KnownField, Method, Native, Result, Thread};
 
@@ -52,14 +54,14 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
-fn directives(thread: &'static Thread, assertions: &Assertions) -> Result<crate::heap::Ref> {
-    let directives = thread.construct(DIRECTIVES, "()V", &[])?;
+fn directives(thread: &'static Thread, assertions: &Assertions) -> Result<Local> {
+    let directives = thread.construct(DIRECTIVES, "()V", arguments![])?;
     for ([names, switches], rows) in [(&CLASSES, &assertions.classes), (&PACKAGES, &assertions.packages)] {
-        names.set(directives, string_array(thread, rows.iter().map(|row| &row.0))?);
+        names.set(&directives, string_array(thread, rows.iter().map(|row| &row.0))?);
         let array = thread.new_primitive_array(Scalar::Boolean, rows.len() as i32)?;
-        array.elements_mut::<u8>().iter_mut().zip(rows).for_each(|(element, row)| *element = row.1.into());
-        switches.set(directives, array);
+        array.elements().write(rows.iter().map(|row| u8::from(row.1)));
+        switches.set(&directives, array);
     }
-    DEFAULT.set(directives, assertions.in_user_classes);
+    DEFAULT.set(&directives, assertions.in_user_classes);
     Ok(directives)
 }

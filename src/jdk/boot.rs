@@ -7,9 +7,9 @@ use super::image::Image;
 use super::jni::CLibrary;
 use super::locate::RELEASE;
 use super::{Launch, boot_loader, jni, natives, references, threads};
-use crate::heap::Ref;
+use crate::arguments;
+use crate::heap::Handle;
 use crate::runtime::{BootClass, Execution, Fault, Field, Library, Method, Native, Result, Slot, Thread};
-use crate::slots;
 
 /// The JDK that this process runs on, and what it was asked to run.
 pub struct Jdk {
@@ -97,14 +97,15 @@ impl StaticField {
     }
 
     /// For a field of a primitive type.
-    pub fn set(&self, thread: &'static Thread, value: impl Slot) -> Result<()> {
+    pub fn set<T: Slot>(&self, thread: &'static Thread, value: T) -> Result<()> {
+        assert_eq!(T::KIND, self.0.variable().boxed_kind());
         // SAFETY: the field lies in these statics, which never move.
         unsafe { self.0.variable().set(thread, self.0.static_holder().address(), value.slot()) }
     }
 }
 
 /// Returns the main thread's group, or `None` if the module system has refused its options and said why.
-pub fn boot(thread: &'static Thread) -> Result<Option<Ref>> {
+pub fn boot(thread: &'static Thread) -> Result<Option<Handle<'static>>> {
     const SYSTEM: &str = "java/lang/System";
     for class in ["java/lang/String", SYSTEM, "java/lang/Class"] {
         thread.initialized_class(class)?;
@@ -118,12 +119,12 @@ pub fn boot(thread: &'static Thread) -> Result<Option<Ref>> {
     for class in ["java/lang/Module", "java/lang/reflect/AccessibleObject", "java/lang/ref/Reference"] {
         thread.initialized_class(class)?;
     }
-    thread.call_static(SYSTEM, "initPhase1", "()V", &[])?;
+    thread.call_static(SYSTEM, "initPhase1", "()V", arguments![])?;
     thread.prepare_last_resorts()?;
-    if thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", &slots![true, false])? != 0 {
+    if thread.call_static(SYSTEM, "initPhase2", "(ZZ)I", arguments![true, false])?.get::<i32>() != 0 {
         return Ok(None);
     }
-    thread.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    thread.call_static(SYSTEM, "initPhase3", "()V", arguments![])?;
     crate::jit::install();
     Ok(Some(group))
 }

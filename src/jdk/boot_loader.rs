@@ -6,9 +6,9 @@ use std::fs;
 use super::boot::jdk;
 use super::modules::{self, has_boot_class_path, is_patched};
 use super::natives::{names, native, string_array};
+use crate::arguments;
 use crate::heap::Ref;
-use crate::runtime::{Loader, Method, Native, Result, Slot, Thread, strings};
-use crate::slots;
+use crate::runtime::{Loader, Method, Native, Result, Thread, strings};
 
 /// The natives of `BootLoader`, and of its image.
 pub fn natives(method: &'static Method) -> Option<Native> {
@@ -23,8 +23,8 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         // The library reads its resources from the same mapping. Making another would cost it method handles.
         ("jdk/internal/jimage/NativeImageBuffer", "getNativeMap") => native!(|thread, path: String| {
             let is_ours = fs::canonicalize(path).ok() == fs::canonicalize(jdk().home.join("lib/modules")).ok();
-            let arguments = slots![jdk().image.bytes.as_ptr() as u64, jdk().image.bytes.len() as u64];
-            is_ours.then(|| thread.construct("java/nio/DirectByteBuffer", "(JJ)V", &arguments)).transpose()
+            let arguments = arguments![jdk().image.bytes.as_ptr() as u64, jdk().image.bytes.len() as u64];
+            is_ours.then(|| thread.construct("java/nio/DirectByteBuffer", "(JJ)V", arguments)).transpose()
         }),
         _ => return None,
     })
@@ -55,14 +55,12 @@ pub fn class_outside_base(class_name: &str) -> Option<&'static [u8]> {
 }
 
 fn read_boot_resource(thread: &'static Thread, module: Option<String>, path: &str) -> Result<Option<&'static [u8]>> {
-    let arguments = slots![module.map(|name| strings::new(thread, &name)).transpose()?, strings::new(thread, path)?];
+    let arguments =
+        arguments![module.map(|name| strings::new(thread, &name)).transpose()?, strings::new(thread, path)?];
     let descriptor = "(Ljava/lang/String;Ljava/lang/String;)Ljava/io/InputStream;";
-    let stream =
-        thread.call_static("jdk/internal/loader/BootLoader", "findResourceAsStream", descriptor, &arguments)?;
-    if stream == 0 {
-        return Ok(None);
-    }
-    let bytes = Ref::from_slot(thread.call_named("readAllBytes", "()[B", &[stream])?).elements().to_vec();
-    thread.call_named("close", "()V", &[stream])?;
+    let stream = thread.call_static("jdk/internal/loader/BootLoader", "findResourceAsStream", descriptor, arguments)?;
+    let Some(stream) = stream.into_object() else { return Ok(None) };
+    let bytes = thread.call_named("readAllBytes", "()[B", arguments![&stream])?.get::<Ref>().elements().to_vec();
+    thread.call_named("close", "()V", arguments![&stream])?;
     Ok(Some(bytes.leak()))
 }

@@ -2,12 +2,12 @@
 
 use super::boot::jdk;
 use super::natives::{names, native};
+use crate::arguments;
 use crate::classfile::ClassFile;
-use crate::heap::Ref;
+use crate::heap::{Elements, Handle, Ref};
 use crate::runtime::{
-    Arena, Class, Definition, Fault, HasClass, KnownField, Loader, Method, Native, Result, Slot, Source, Thread,
+    Arena, Class, Definition, Fault, HasClass, KnownField, Loader, Method, Native, Result, Source, Thread,
 };
-use crate::slots;
 
 static PROTECTION_DOMAIN: KnownField = KnownField::new("java/lang/Class", "protectionDomain");
 static CLASS_DATA: KnownField = KnownField::new("java/lang/Class", "classData");
@@ -33,24 +33,24 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             native!(|thread,
                      loader: &Loader,
                      name: Option<String>,
-                     array: Ref,
+                     array: Handle,
                      at: i32,
                      length: i32,
-                     domain: Option<Ref>| {
-                define(thread, loader, name, range(thread, array, at, length)?, domain)
+                     domain: Option<Handle>| {
+                define(thread, loader, name, &range(thread, *array, at, length)?, domain)
             })
         }
         ("java/lang/ClassLoader", "defineClass2") => {
             native!(|thread,
                      loader: &Loader,
                      name: Option<String>,
-                     buffer: Ref,
+                     buffer: Handle,
                      at: i32,
                      length: i32,
-                     domain: Option<Ref>| {
+                     domain: Option<Handle>| {
                 let array = thread.new_primitive_array(crate::layout::Scalar::Byte, length)?;
-                thread.call_named("get", "(I[B)Ljava/nio/ByteBuffer;", &slots![buffer, at, array])?;
-                define(thread, loader, name, array.elements(), domain)
+                thread.call_named("get", "(I[B)Ljava/nio/ByteBuffer;", arguments![buffer, at, &array])?;
+                define(thread, loader, name, &array.elements().to_vec(), domain)
             })
         }
         ("java/lang/ClassLoader", "defineClass0") => {
@@ -58,13 +58,13 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                      loader: &Loader,
                      lookup: &Class,
                      name: Option<String>,
-                     array: Ref,
+                     array: Handle,
                      at: i32,
                      length: i32,
-                     domain: Option<Ref>,
+                     domain: Option<Handle>,
                      initialize: bool,
                      flags: i32,
-                     data: Option<Ref>| {
+                     data: Option<Handle>| {
                 let name = name.map(|name| name.replace('.', "/"));
                 let lives_alone = flags & (HIDDEN | STRONG) == HIDDEN;
                 let (arena, _alive) = if lives_alone { Arena::mortal() } else { (loader.arena, loader.arena.keep()) };
@@ -72,7 +72,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                     own_arena: lives_alone.then_some(arena),
                     is_hidden: flags & HIDDEN != 0,
                     nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
-                    ..definition(loader, arena, name.as_deref(), range(thread, array, at, length)?)
+                    ..definition(loader, arena, name.as_deref(), &range(thread, *array, at, length)?)
                 };
                 let class = loader.define(thread, definition)?;
                 PROTECTION_DOMAIN.set(class.mirror(), domain);
@@ -85,9 +85,13 @@ pub fn natives(method: &'static Method) -> Option<Native> {
 }
 
 pub fn system_loader(thread: &'static Thread) -> Result<&'static Loader> {
-    let object =
-        thread.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-    Ok(Loader::of(Slot::from_slot(object)))
+    let object = thread.call_static(
+        "java/lang/ClassLoader",
+        "getSystemClassLoader",
+        "()Ljava/lang/ClassLoader;",
+        arguments![],
+    )?;
+    Ok(Loader::of(object.get()))
 }
 
 /// A class loader asks this first, with the lock for the name held, so it is the place to bring in a late class.
@@ -105,8 +109,8 @@ fn find(thread: &'static Thread, loader: &'static Loader, binary_name: &str) -> 
     if binary_name.contains('/') { Ok(None) } else { loader.find(thread, &binary_name.replace('.', "/")) }
 }
 
-fn range<'a>(thread: &'static Thread, array: Ref, at: i32, length: i32) -> Result<&'a [u8]> {
-    let bytes = array.elements().get(at as usize..).and_then(|rest| rest.get(..length as usize));
+fn range(thread: &'static Thread, array: Ref, at: i32, length: i32) -> Result<Vec<u8>> {
+    let bytes = array.elements().part(at as usize, length as usize).map(Elements::to_vec);
     bytes.ok_or_else(|| thread.throw(Fault::ArrayIndex, format!("{length} bytes at {at} of {}", array.length())))
 }
 
@@ -121,7 +125,7 @@ pub fn define(
     loader: &'static Loader,
     name: Option<String>,
     bytes: &[u8],
-    domain: Option<Ref>,
+    domain: Option<Handle>,
 ) -> Result<&'static Class> {
     let is_reserved = || ClassFile::parse_with(bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"));
     // `ClassLoader` has made this check if it was told the name.

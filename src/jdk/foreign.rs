@@ -8,13 +8,16 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::jni::{self, Env, fatal};
-use super::natives::{constant, from_closure, names, native};
+use super::natives::{Unused, constant, names, native};
 use super::traces;
-use crate::heap::{Ref, Root};
+use crate::arguments;
+use crate::heap::{Handle, Ref, Root};
 use crate::layout::{Kind, Scalar};
 use crate::platform::executable;
 use crate::platform::foreign::{self, Arguments, Returned, VaList, variadic_function};
-use crate::runtime::{Callee, Fault, KnownField, Method, Native, Result, Slot, Slots, Thread};
+use crate::runtime::{
+    Callee, Fault, FromSlot, JavaValue, KnownField, Method, Native, RecordField, Result, Slots, Thread,
+};
 
 const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
 const CALL_REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
@@ -22,7 +25,9 @@ static STORAGE_TYPE: KnownField = KnownField::new(STORAGE, "type");
 static STORAGE_INDEX: KnownField = KnownField::new(STORAGE, "indexOrOffset");
 static ARGUMENT_REGISTERS: KnownField = KnownField::new(CALL_REGISTERS, "argRegs");
 static RESULT_REGISTERS: KnownField = KnownField::new(CALL_REGISTERS, "retRegs");
-static DOWNCALL: KnownField = KnownField::new("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress");
+// SAFETY: the library stores there what `makeDowncallStub` returns, and nothing else.
+static DOWNCALL: RecordField<Shape> =
+    unsafe { RecordField::new("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress") };
 
 /// Where one word goes. Registers and the stack are filled in order, so the bank is enough.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,16 +64,21 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     Some(match (class.strip_prefix("jdk/internal/foreign/abi/").unwrap_or(class), name) {
         ("jdk/internal/vm/ForeignLinkerSupport", _) | ("NativeEntryPoint", "freeDowncallStub0") => constant(true),
-        ("NativeEntryPoint", "makeDowncallStub") => native!(|_, _: u64, _: u64, arguments: Ref, results: Ref| {
-            Ok(Box::into_raw(Box::new(Shape::new(arguments, results))) as u64)
-        }),
+        ("NativeEntryPoint", "makeDowncallStub") => {
+            native!(|_, _: Unused, _: Unused, arguments: Handle, results: Handle| {
+                Ok(Box::into_raw(Box::new(Shape::new(*arguments, *results))) as u64)
+            })
+        }
         ("java/lang/invoke/MethodHandle", "linkToNative") => {
             let result = method.parsed_descriptor().result.map_or(Kind::Long, |result| Scalar::from(result).kind());
-            from_closure(move |thread, slots| call_down(thread, slots).map(|bits| result.slot(bits)))
+            // SAFETY: the library ends the arguments with a `NativeEntryPoint`, and C functions return only numbers.
+            unsafe {
+                Native::of_method(method, move |thread, slots| call_down(thread, slots).map(|bits| result.slot(bits)))
+            }
         }
-        ("UpcallLinker", "makeUpcallStub") => native!(|_, handle: Ref, _: u64, registers: Ref| {
+        ("UpcallLinker", "makeUpcallStub") => native!(|_, handle: Handle, _: Unused, registers: Handle| {
             let shape = Shape::new(ARGUMENT_REGISTERS.get(registers), RESULT_REGISTERS.get(registers));
-            let upcall: &Upcall = Box::leak(Box::new(Upcall { shape, handle: Root::new(Some(handle)) }));
+            let upcall: &Upcall = Box::leak(Box::new(Upcall { shape, handle: Root::new(Some(*handle)) }));
             let code = foreign::thunk(upcall_entry as *const () as usize, std::ptr::from_ref(upcall) as usize);
             let address = executable::install(&code).map_or(0, |code| code.as_ptr() as u64);
             UPCALLS.lock().insert(address, upcall);
@@ -115,8 +125,12 @@ impl Shape {
 }
 
 /// The last slot is the `NativeEntryPoint`. The frame keeps the arrays among the others in place.
-fn call_down(thread: &'static Thread, slots: &Slots) -> Result<u64> {
-    let shape = slots.last().and_then(|last| DOWNCALL.record::<Shape>(Option::from_slot(last.get())?));
+///
+/// # Safety
+/// The slots must be those of a frame of `linkToNative`.
+unsafe fn call_down(thread: &'static Thread, slots: &Slots) -> Result<u64> {
+    // SAFETY: the caller's promise.
+    let shape = slots.last().and_then(|last| DOWNCALL.get(unsafe { Option::<Ref>::from_slot(last.get()) }?));
     let shape = shape.ok_or_else(|| thread.throw(Fault::Internal, "a downcall was not linked"))?;
     let mut arguments = Arguments::default();
     let (mut function, mut buffer, mut errno) = (0, 0, 0);
@@ -157,7 +171,7 @@ unsafe extern "C" fn call_up(all: &mut VaList, upcall: &'static Upcall) -> Retur
     let direct = Env::with_heap(|thread| {
         // SAFETY: whoever made the upcall stub vouches that C calls it with its signature.
         let outcome = unsafe { call_handle(thread, upcall, all, &mut buffer) };
-        outcome.unwrap_or_else(|thrown| fatal(&traces::describe(thread.catch(thrown))))
+        outcome.unwrap_or_else(|thrown| fatal(&traces::describe(*thread.catch(thrown))))
     });
     if upcall.shape.results.len() < 2 {
         return direct;
@@ -181,7 +195,7 @@ unsafe fn call_handle(
     let closed = || thread.throw(Fault::Internal, "an upcall stub was called after its arena was closed");
     let handle = upcall.handle.get().ok_or_else(closed)?;
     let method = Callee::of_handle(handle).ok_or_else(closed)?;
-    let mut slots = vec![handle.slot()];
+    let mut arguments = arguments![thread.hold(handle)];
     for (&place, &parameter) in upcall.shape.arguments.iter().zip(&method.parsed_descriptor().parameters[1..]) {
         // SAFETY: the caller's promise.
         let word = unsafe {
@@ -191,9 +205,8 @@ unsafe fn call_handle(
                 _ => all.take(place == Place::Float),
             }
         };
-        slots.push(Scalar::from(parameter).narrow(word));
+        let scalar = Scalar::from(parameter);
+        arguments.push(JavaValue::primitive(scalar.kind(), scalar.narrow(word)));
     }
-    let result = thread.call(method, &slots);
-    std::hint::black_box(handle);
-    result
+    Ok(thread.call(method, arguments)?.slot())
 }

@@ -3,15 +3,15 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::natives::{constant, names, native};
+use super::natives::{Unused, Zero, names, native, zero};
 use super::reflection::{field_of, method_of};
 use super::unsafe_runtime::static_base;
 use super::unsafe_values::offset_of;
 use crate::classfile::{AccessFlags, HandleKind};
-use crate::heap::Ref;
+use crate::heap::{Handle, Ref};
 use crate::layout::Scalar;
 use crate::runtime::{
-    Callee, Class, Fault, Field, HasClass, KnownField, Method, Native, Result, Slot, Thread, known, strings, wrappers,
+    Callee, Class, Fault, Field, HasClass, KnownField, Method, Native, Result, Thread, known, strings, wrappers,
 };
 
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
@@ -34,35 +34,36 @@ const KIND_SHIFT: u32 = 24;
 pub fn natives(method: &'static Method) -> Option<Native> {
     if method.is_polymorphic() {
         let message = format!("{}.{} cannot be invoked reflectively", method.class(), method.name);
-        return Some(native!(|thread| Err::<(), _>(thread.throw(Fault::UnsupportedOperation, &message))));
+        return Some(native!(|thread| Err::<Zero, _>(thread.throw(Fault::UnsupportedOperation, &message))));
     }
     let ("java/lang/invoke/MethodHandleNatives", name) = names(method) else { return None };
     Some(match name {
-        "init" => native!(|_, member: Ref, reflected: Ref| {
-            describe_reflected(member, reflected);
+        "init" => native!(|_, member: Handle, reflected: Handle| {
+            describe_reflected(*member, *reflected);
             Ok(())
         }),
-        "resolve" => native!(|thread, member: Ref, _caller: u64, _modes: i32, is_speculative: bool| {
-            resolve(thread, member, is_speculative).map(|is_found| is_found.then_some(member))
+        "resolve" => native!(|thread, member: Handle, _caller: Unused, _modes: i32, is_speculative: bool| {
+            resolve(thread, member, is_speculative).map(|is_found| is_found.then_some(*member))
         }),
         "objectFieldOffset" | "staticFieldOffset" => {
-            native!(|thread, member: Ref| offset_of(thread, Named::of(thread, member)?.field(thread)?))
+            native!(|thread, member: Handle| offset_of(thread, Named::of(thread, *member)?.field(thread)?))
         }
         "staticFieldBase" => {
-            native!(|thread, member: Ref| static_base(thread, Named::of(thread, member)?.field(thread)?))
+            native!(|thread, member: Handle| static_base(thread, Named::of(thread, *member)?.field(thread)?))
         }
-        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => native!(|_, site: Ref, target: Ref| {
+        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => native!(|_, site: Handle, target: Handle| {
             TARGET.set(site, target);
             fence(Ordering::SeqCst);
             Ok(())
         }),
         // The last two serve the library's assertions.
-        "getNamedCon" => constant(0),
-        "getMemberVMInfo" => native!(|thread, member: Ref| {
-            let kind = Named::of(thread, member)?.kind;
+        "getNamedCon" => zero(),
+        "getMemberVMInfo" => native!(|thread, member: Handle| {
+            let kind = Named::of(thread, *member)?.kind;
             let has_index = kind.is_field() || matches!(kind, HandleKind::InvokeVirtual | HandleKind::InvokeInterface);
-            let index = wrappers::wrap(thread, Scalar::Long, if has_index { 0i64 } else { -1 }.slot())?;
-            let target = if kind.is_field() { CLASS.get(member) } else { Some(member) };
+            let index = wrappers::wrap(thread, Scalar::Long, if has_index { 0i64 } else { -1 }.into())?;
+            let target = if kind.is_field() { CLASS.get(member) } else { Some(*member) };
+            let target = target.map(|target| thread.hold(target));
             thread.collect_array(known().object, [index, target].into_iter(), Ok)
         }),
         _ => return None,
@@ -85,7 +86,7 @@ impl Named {
         else {
             return Err(thread.throw(Fault::IllegalArgument, "nothing to resolve"));
         };
-        let descriptor = descriptor_of(thread, member_type)?;
+        let descriptor = descriptor_of(member_type);
         Ok(Named { class: Class::from_mirror(class), name: strings::text(name), descriptor, kind })
     }
 
@@ -95,20 +96,20 @@ impl Named {
 }
 
 /// The descriptor of a `Class` or a `MethodType`.
-fn descriptor_of(thread: &'static Thread, member_type: Ref) -> Result<String> {
+fn descriptor_of(member_type: Ref) -> String {
     let describe = |mirror| Class::from_mirror(mirror).descriptor();
     if member_type.class() == known().class {
-        return Ok(describe(member_type));
+        return describe(member_type);
     }
     let parameters: Ref = PARAMETERS.get(member_type);
-    let parameter = |index| thread.get_element(parameters, index as i32).map(Ref::from_slot).map(describe);
-    let parameters: String = (0..parameters.length()).map(parameter).collect::<Result<_>>()?;
-    Ok(format!("({parameters}){}", describe(RESULT.get(member_type))))
+    let parameter = |index| parameters.get_ref(parameters.element_offset(index)).map(describe);
+    let parameters: String = (0..parameters.length()).filter_map(parameter).collect();
+    format!("({parameters}){}", describe(RESULT.get(member_type)))
 }
 
 /// Returns false, rather than throwing, if a speculative search finds nothing.
-fn resolve(thread: &'static Thread, member: Ref, is_speculative: bool) -> Result<bool> {
-    let named = Named::of(thread, member)?;
+fn resolve(thread: &'static Thread, member: Handle, is_speculative: bool) -> Result<bool> {
+    let named = Named::of(thread, *member)?;
     let Named { class, ref name, ref descriptor, kind } = named;
     class.link(thread)?;
     let exists = || match kind.is_field() {
@@ -119,7 +120,8 @@ fn resolve(thread: &'static Thread, member: Ref, is_speculative: bool) -> Result
         return Ok(false);
     }
     if kind.is_field() {
-        describe_field(member, named.field(thread)?, matches!(kind, HandleKind::PutField | HandleKind::PutStatic));
+        let field = named.field(thread)?;
+        describe_field(*member, field, matches!(kind, HandleKind::PutField | HandleKind::PutStatic));
         return Ok(true);
     }
     let as_interface = match kind {
@@ -136,8 +138,8 @@ fn resolve(thread: &'static Thread, member: Ref, is_speculative: bool) -> Result
     }
     let runs = if method.is_polymorphic() { method.with_descriptor(descriptor) } else { Some(method) };
     let unsupported = || thread.throw(Fault::NoSuchMethod, format!("{class}.{name}{descriptor} has no direct handle"));
-    Callee::bind_member(member, runs.ok_or_else(unsupported)?);
-    describe_method(member, class, method, kind != HandleKind::InvokeSpecial);
+    Callee::bind_member(*member, runs.ok_or_else(unsupported)?);
+    describe_method(*member, class, method, kind != HandleKind::InvokeSpecial);
     Ok(true)
 }
 

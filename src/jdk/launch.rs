@@ -17,8 +17,8 @@ use crate::platform::callgrind;
 use crate::platform::process::raise_file_limit;
 use crate::platform::resources::Allowance;
 use crate::platform::{clock::Clock, memory};
-use crate::runtime::{Class, Loader, Method, Options, Result, Slot, Thread, Vm, strings, vm};
-use crate::{heap, interpreter, slots};
+use crate::runtime::{Class, Loader, Method, Options, Result, Thread, Vm, strings, vm};
+use crate::{arguments, heap, interpreter};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub enum Task {
@@ -103,7 +103,7 @@ fn live(jdk: &'static Jdk) {
     let group = match boot::boot(thread) {
         Ok(group) => group.unwrap_or_else(|| process::exit(1)),
         Err(thrown) => {
-            let failure = super::traces::describe(thread.catch(thrown));
+            let failure = super::traces::describe(*thread.catch(thrown));
             give_up(format!("the class library of the JDK in {} threw {failure}", jdk.home.display()))
         }
     };
@@ -113,7 +113,7 @@ fn live(jdk: &'static Jdk) {
     threads::wait_for_user_threads(thread);
     // Whatever goes wrong in here, the process ends with the status of `main`.
     let _ = threads::adopt(thread, group, Some("DestroyJavaVM"), false)
-        .and_then(|()| thread.call_static("java/lang/Shutdown", "shutdown", "()V", &[]));
+        .and_then(|()| thread.call_static("java/lang/Shutdown", "shutdown", "()V", arguments![]));
     exit(status);
 }
 
@@ -121,11 +121,11 @@ fn run(thread: &'static Thread, launch: &Launch) -> Result<()> {
     let text = |text: &str| strings::new(thread, text);
     if let Some(option) = &launch.show_settings {
         let max_bytes = heap::statistics().max_bytes as i64;
-        let arguments = slots![true, text(option)?, 0_i64, max_bytes, 0_i64];
-        thread.call_static(HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?;
+        let arguments = arguments![true, text(option)?, 0_i64, max_bytes, 0_i64];
+        thread.call_static(HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", arguments)?;
     }
     if let Some(to_stderr) = launch.version_to_stderr {
-        thread.call_static("java/lang/VersionProps", "print", "(Z)V", &slots![to_stderr])?;
+        thread.call_static("java/lang/VersionProps", "print", "(Z)V", arguments![to_stderr])?;
     }
     if let Some(tool) = &launch.tool {
         exit(tool(thread, class_loading::system_loader(thread)?));
@@ -138,17 +138,17 @@ fn run(thread: &'static Thread, launch: &Launch) -> Result<()> {
         Task::Jar(path) => (2, path),
         Task::Module(name) => (3, name),
         Task::Nothing => return Ok(()),
-        Task::ListModules => return thread.call_static(HELPER, "listModules", "()V", &[]).map(drop),
+        Task::ListModules => return thread.call_static(HELPER, "listModules", "()V", arguments![]).map(drop),
         Task::DescribeModule(name) => {
-            thread.call_static(HELPER, "initOutput", "(Z)V", &slots![false])?;
+            thread.call_static(HELPER, "initOutput", "(Z)V", arguments![false])?;
             let descriptor = "(Ljava/lang/String;)V";
-            return thread.call_static(HELPER, "describeModule", descriptor, &slots![text(name)?]).map(drop);
+            return thread.call_static(HELPER, "describeModule", descriptor, arguments![text(name)?]).map(drop);
         }
     };
     // The helper exits with a message of its own unless there is a `main` to call.
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
-    let mirror = thread.call_static(HELPER, "checkAndLoadMain", descriptor, &slots![true, mode, text(what)?])?;
-    let class = Class::from_mirror(Slot::from_slot(mirror));
+    let mirror = thread.call_static(HELPER, "checkAndLoadMain", descriptor, arguments![true, mode, text(what)?])?;
+    let class = Class::from_mirror(mirror.get());
     let descriptor = if StaticField::find(thread, HELPER, "noArgMain")?.is_true() { "()V" } else { WITH_ARGUMENTS };
     call_main(thread, class, class.resolve_method(thread, "main", descriptor, class.is_interface())?, launch)
 }
@@ -165,14 +165,15 @@ fn plain_main(thread: &'static Thread, name: &str) -> Option<(&'static Class, &'
 fn call_main(thread: &'static Thread, class: &'static Class, main: &'static Method, launch: &Launch) -> Result<()> {
     launch.starts_callgrind.then(callgrind::start);
     class.initialize(thread)?;
-    let words = string_array(thread, &launch.arguments)?;
-    let count = main.parsed_descriptor().parameters.len();
+    let takes_words = !main.parsed_descriptor().parameters.is_empty();
+    let mut arguments = if takes_words { arguments![string_array(thread, &launch.arguments)?] } else { arguments![] };
     if main.is_static() {
-        return thread.call(main, &slots![words][..count]).map(drop);
+        return thread.call(main, arguments).map(drop);
     }
     let instance = thread.instantiate(class)?;
-    thread.call(class.resolve_method(thread, "<init>", "()V", false)?, &slots![instance])?;
-    thread.call_virtual(main, &slots![instance, words][..=count]).map(drop)
+    thread.call(class.resolve_method(thread, "<init>", "()V", false)?, arguments![&instance])?;
+    arguments.insert(0, instance.into());
+    thread.call_virtual(main, arguments).map(drop)
 }
 
 pub fn exit(status: i32) -> ! {

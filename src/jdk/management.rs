@@ -4,15 +4,15 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::boot::{StaticField, jdk};
-use super::natives::{Outcome, constant, names, native, string_array};
+use super::natives::{Unused, constant, names, native, string_array, zero};
 use super::system::PROCESSORS;
 use super::thread_states::{self, State, thread_array};
 use super::threads::{self, CENSUS};
-use crate::heap::{self, Ref};
+use crate::arguments;
+use crate::heap::{self, Handle, Local, Ref};
 use crate::layout::Scalar;
 use crate::platform::clock::Clock;
-use crate::runtime::{Loader, Method, Native, Result, Slot, Thread, known, strings};
-use crate::slots;
+use crate::runtime::{JavaValue, Loader, Method, Native, Result, Thread, known, strings};
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
@@ -23,7 +23,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         "ThreadImpl" => threads(name).or_else(|| runtime(method)),
         // Tools ask for HotSpot's flags by name, and cope with there being none.
         "Flag" => match name {
-            "initialize" | "getInternalFlagCount" | "getFlags" => Some(constant(0)),
+            "initialize" | "getInternalFlagCount" | "getFlags" => Some(zero()),
             "getAllFlagNames" => Some(native!(|thread| string_array(thread, [""; 0]))),
             _ => None,
         },
@@ -83,7 +83,7 @@ fn memory(class: &str, name: &str) -> Option<Native> {
     Some(match (class, name) {
         (_, "getMemoryPools0") => native!(|thread| bean(thread, Bean::Pool)),
         (_, "getMemoryManagers0") => native!(|thread| bean(thread, Bean::Collector)),
-        ("MemoryImpl", "getMemoryUsage0") => native!(|thread, _: u64, is_heap: bool| match is_heap {
+        ("MemoryImpl", "getMemoryUsage0") => native!(|thread, _: Unused, is_heap: bool| match is_heap {
             true => heap_usage(thread, used()),
             false => usage(thread, [-1, 0, 0, -1]),
         }),
@@ -94,8 +94,8 @@ fn memory(class: &str, name: &str) -> Option<Native> {
             Ok(())
         }),
         // Null is the specified answer of a VM that does not keep these.
-        ("MemoryPoolImpl", "getCollectionUsage0") | ("GcInfoBuilder", "getLastGcInfo0") => constant(None::<Ref>),
-        ("GcInfoBuilder", "getNumGcExtAttributes" | "fillGcAttributeInfo") => constant(0),
+        ("MemoryPoolImpl", "getCollectionUsage0") | ("GcInfoBuilder", "getLastGcInfo0") => zero(),
+        ("GcInfoBuilder", "getNumGcExtAttributes" | "fillGcAttributeInfo") => zero(),
         ("GarbageCollectorImpl", "getCollectionCount") => native!(|_| Ok(heap::statistics().collections as i64)),
         ("GarbageCollectorImpl", "getCollectionTime") => {
             native!(|_| Ok(heap::statistics().collection_time.as_millis() as i64))
@@ -111,7 +111,7 @@ enum Bean {
 }
 
 /// An array of the one bean of a kind.
-fn bean(thread: &'static Thread, kind: Bean) -> Result<Ref> {
+fn bean(thread: &'static Thread, kind: Bean) -> Result<Local> {
     static BEANS: [OnceLock<Ref>; 2] = [const { OnceLock::new() }; 2];
     let (interface, class, descriptor) = match kind {
         Bean::Pool => ("MemoryPoolMXBean", "MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V"),
@@ -121,25 +121,29 @@ fn bean(thread: &'static Thread, kind: Bean) -> Result<Ref> {
     if BEANS[kind as usize].get().is_none() {
         let class = format!("sun/management/{class}");
         let bean = match kind {
-            Bean::Pool => {
-                thread.construct(&class, descriptor, &slots!["byval heap".give(thread)?, true, -1_i64, -1_i64])
+            Bean::Pool => thread.construct(
+                &class,
+                descriptor,
+                arguments![strings::new(thread, "byval heap")?, true, -1_i64, -1_i64],
+            ),
+            Bean::Collector => {
+                thread.construct(&class, descriptor, arguments![strings::new(thread, "byval collector")?])
             }
-            Bean::Collector => thread.construct(&class, descriptor, &slots![strings::new(thread, "byval collector")?]),
         }?;
-        heap::pin_forever(bean);
-        BEANS[kind as usize].get_or_init(|| bean);
+        heap::pin_forever(*bean);
+        BEANS[kind as usize].get_or_init(|| *bean);
     }
-    thread.collect_array(interface, BEANS[kind as usize].get().into_iter(), |&bean| Ok(Some(bean)))
+    thread.collect_array(interface, BEANS[kind as usize].get().into_iter(), |&bean| Ok(thread.hold(bean)))
 }
 
-fn heap_usage(thread: &'static Thread, used: usize) -> Result<Ref> {
+fn heap_usage(thread: &'static Thread, used: usize) -> Result<Local> {
     let heap = heap::statistics();
     usage(thread, [heap.initial_bytes, used, heap.committed_bytes.max(used), heap.max_bytes].map(|bytes| bytes as i64))
 }
 
 /// Initial, used, committed and most bytes.
-fn usage(thread: &'static Thread, bytes: [i64; 4]) -> Result<Ref> {
-    thread.construct("java/lang/management/MemoryUsage", "(JJJJ)V", &bytes.map(Slot::slot))
+fn usage(thread: &'static Thread, bytes: [i64; 4]) -> Result<Local> {
+    thread.construct("java/lang/management/MemoryUsage", "(JJJJ)V", bytes.map(JavaValue::from).into())
 }
 
 fn threads(name: &'static str) -> Option<Native> {
@@ -157,9 +161,11 @@ fn threads(name: &'static str) -> Option<Native> {
             native!(|thread, id: i64| Ok(measure(thread, id)))
         }
         "getThreadTotalCpuTime1" | "getThreadUserCpuTime1" | "getThreadAllocatedMemory1" => {
-            native!(|thread, ids: Ref, results: Ref| {
-                let mut ids = (0..).zip(ids.elements::<i64>());
-                ids.try_for_each(|(index, &id)| thread.set_element(results, index, measure(thread, id).slot()))
+            native!(|thread, ids: Handle, results: Handle| {
+                for (index, id) in (0..).zip(ids.elements::<i64>().to_vec()) {
+                    thread.set_element(results, index, measure(thread, id).into())?;
+                }
+                Ok(())
             })
         }
         "getTotalThreadAllocatedMemory" => native!(|_| Ok(heap::statistics().allocated_bytes as i64)),
@@ -168,11 +174,11 @@ fn threads(name: &'static str) -> Option<Native> {
             census.peak = census.live.len();
             Ok(())
         }),
-        "getThreadInfo1" => native!(|thread, ids: Ref, depth: i32, results: Ref| {
+        "getThreadInfo1" => native!(|thread, ids: Handle, depth: i32, results: Handle| {
             let infos = infos(thread, Some(ids), depth, HeldLocks::default())?;
-            crate::runtime::copy_array(thread, (Some(infos), 0), (Some(results), 0), infos.length() as i32)
+            crate::runtime::copy_array(thread, (Some(infos.handle()), 0), (Some(results), 0), infos.length() as i32)
         }),
-        "dumpThreads0" => native!(|thread, ids: Option<Ref>, monitors: bool, synchronizers: bool, depth: i32| {
+        "dumpThreads0" => native!(|thread, ids: Option<Handle>, monitors: bool, synchronizers: bool, depth: i32| {
             infos(thread, ids, depth, HeldLocks { monitors, synchronizers })
         }),
         "findDeadlockedThreads0" => native!(|thread| deadlocked(thread, |_| true)),
@@ -182,7 +188,7 @@ fn threads(name: &'static str) -> Option<Native> {
 }
 
 fn record_with_id(thread: &'static Thread, id: i64) -> Option<&'static Thread> {
-    threads::record_of(State::of_all(thread, |object| thread_states::id(object) == id).pop()?.object)
+    threads::record_of(*State::of_all(thread, |object| thread_states::id(object) == id).pop()?.object)
 }
 
 /// Which of a thread's locks to list.
@@ -193,7 +199,7 @@ struct HeldLocks {
 }
 
 /// A `ThreadInfo[]` for some threads, or for all. A negative depth is no limit.
-fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32, listed: HeldLocks) -> Result<Ref> {
+fn infos(thread: &'static Thread, ids: Option<Handle>, depth: i32, listed: HeldLocks) -> Result<Local> {
     const INFO: &str = "java/lang/management/ThreadInfo";
     let states = thread.mutator().stop_the_world(|| {
         let mut states = State::of_platform_threads(thread);
@@ -202,32 +208,32 @@ fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32, listed: HeldLock
         }
         states
     });
-    let with_id = |&id: &i64| states.iter().find(|state| thread_states::id(state.object) == id);
+    let with_id = |id: i64| states.iter().find(|state| thread_states::id(*state.object) == id);
     let wanted: Vec<Option<&State>> = match ids {
         Some(ids) => ids.elements().iter().map(with_id).collect(),
         None => states.iter().map(Some).collect(),
     };
     let info = |state: &State| {
-        let State { object, status, lock, lock_owner, .. } = *state;
+        let State { object, status, lock, lock_owner, .. } = state;
         let trace = state.elements(thread, depth as usize)?;
-        let array = |locks: &[Ref], is_listed: bool| {
+        let array = |locks: &[Local], is_listed: bool| {
             let locks = if is_listed { locks } else { &[] };
-            thread.collect_array(known().object, locks.iter(), |&lock| Ok(Some(lock)))
+            thread.collect_array(known().object, locks.iter(), |lock| Ok(thread.hold(**lock)))
         };
         let monitors = array(&state.monitors, listed.monitors)?;
         let synchronizers = array(&state.synchronizers, listed.synchronizers)?;
         let unknown_depths = thread.new_primitive_array(Scalar::Int, monitors.length() as i32)?;
-        unknown_depths.elements_mut::<i32>().fill(-1);
+        unknown_depths.elements::<i32>().fill(-1);
         let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
                           [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         thread.construct(
             INFO,
             descriptor,
-            &slots![
+            arguments![
                 object,
-                status,
-                lock,
-                lock_owner,
+                *status,
+                lock.as_ref(),
+                lock_owner.as_ref(),
                 state.times_blocked,
                 -1_i64,
                 state.times_waited,
@@ -243,13 +249,13 @@ fn infos(thread: &'static Thread, ids: Option<Ref>, depth: i32, listed: HeldLock
 }
 
 /// The threads that wait, through others, for themselves.
-fn deadlocked(thread: &'static Thread, counts: fn(&State) -> bool) -> Result<Option<Ref>> {
+fn deadlocked(thread: &'static Thread, counts: fn(&State) -> bool) -> Result<Option<Local>> {
     let mut states = State::of_platform_threads(thread);
-    let edges: Vec<_> =
-        states.iter().filter(|state| counts(state)).map(|state| (state.object, state.lock_owner)).collect();
-    let awaited = |waiter: &Ref| edges.iter().find(|edge| edge.0 == *waiter)?.1;
-    states.retain(|state| {
-        std::iter::successors(awaited(&state.object), awaited).take(edges.len()).any(|other| other == state.object)
-    });
+    let position = |object: &Local| states.iter().position(|state| *state.object == **object);
+    let awaited = |&waiter: &usize| position(states[waiter].lock_owner.as_ref().filter(|_| counts(&states[waiter]))?);
+    let waits_for_itself =
+        |start| std::iter::successors(awaited(&start), awaited).take(states.len()).any(|other| other == start);
+    let mut verdicts = Vec::from_iter((0..states.len()).map(waits_for_itself)).into_iter();
+    states.retain(|_| verdicts.next() == Some(true));
     (!states.is_empty()).then(|| thread_array(thread, &states)).transpose()
 }

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::boot::jdk;
-use super::natives::{names, native};
-use crate::heap::Ref;
+use super::natives::{Unused, names, native};
+use crate::heap::{Handle, Ref};
 use crate::runtime::{Fault, HasClass, KnownField, Loader, Method, Native, Result, Thread, Thrown, known, strings};
 
 static NAME: KnownField = KnownField::new("java/lang/Module", "name");
@@ -57,22 +57,30 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     let answer = |thread, checked: Checked| checked.map_err(|refusal| refusal.throw(thread));
     Some(match names(method) {
         ("java/lang/Module", "defineModule0") => {
-            native!(|thread, module: Ref, is_open: bool, version: Option<String>, _: u64, packages: Option<Ref>| {
-                refuse_patched_base(thread, module)?;
-                answer(thread, define(module, Record { loader: loader(module), version, is_open }, packages))
+            native!(|thread,
+                     module: Handle,
+                     is_open: bool,
+                     version: Option<String>,
+                     _: Unused,
+                     packages: Option<Handle>| {
+                refuse_patched_base(thread, *module)?;
+                answer(
+                    thread,
+                    define(*module, Record { loader: loader(*module), version, is_open }, packages.map(Ref::from)),
+                )
             })
         }
         ("java/lang/Module", "addReads0") => {
-            native!(|thread, from: Ref, to: Option<Ref>| answer(thread, check_read(from, to)))
+            native!(|thread, from: Handle, to: Option<Handle>| answer(thread, check_read(*from, to.map(Ref::from))))
         }
-        ("java/lang/Module", "addExports0") => native!(|thread, from: Ref, package: String, to: Ref| {
-            answer(thread, check_defined(to).and_then(|()| check_export(from, &package)))
+        ("java/lang/Module", "addExports0") => native!(|thread, from: Handle, package: String, to: Handle| {
+            answer(thread, check_defined(*to).and_then(|()| check_export(*from, &package)))
         }),
         ("java/lang/Module", "addExportsToAll0" | "addExportsToAllUnnamed0") => {
-            native!(|thread, from: Ref, package: String| answer(thread, check_export(from, &package)))
+            native!(|thread, from: Handle, package: String| answer(thread, check_export(*from, &package)))
         }
         ("jdk/internal/loader/BootLoader", "setBootLoaderUnnamedModule0") => {
-            native!(|thread, module: Ref| answer(thread, set_boot_unnamed_module(module)))
+            native!(|thread, module: Handle| answer(thread, set_boot_unnamed_module(*module)))
         }
         _ => return None,
     })

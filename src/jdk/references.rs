@@ -2,8 +2,8 @@
 
 use parking_lot::{Condvar, Mutex};
 
-use super::natives::{constant, names, native};
-use crate::heap::{self, Ref};
+use super::natives::{constant, names, native, zero};
+use crate::heap::{self, Handle, Ref};
 use crate::runtime::{KnownField, Method, Native, vm};
 
 static REFERENT: KnownField = KnownField::new("java/lang/ref/Reference", "referent");
@@ -15,8 +15,10 @@ static CLEARED: Condvar = Condvar::new();
 pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     Some(match (class.strip_prefix("java/lang/ref/")?, name) {
-        (_, "refersTo0") => native!(|_, this: Ref, object: Option<Ref>| Ok(object == REFERENT.get(this))),
-        (_, "clear0") => native!(|_, this: Ref| {
+        (_, "refersTo0") => {
+            native!(|_, this: Handle, object: Option<Handle>| Ok(object.map(Ref::from) == REFERENT.get(this)))
+        }
+        (_, "clear0") => native!(|_, this: Handle| {
             REFERENT.set(this, None::<Ref>);
             Ok(())
         }),
@@ -33,7 +35,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             }))
         }),
         ("Finalizer", "isFinalizationEnabled") => constant(!vm().options.skips_finalizers),
-        ("Finalizer", "reportComplete") => constant(()),
+        ("Finalizer", "reportComplete") => zero(),
         _ => return None,
     })
 }

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use super::boot::jdk;
 use super::natives::{names, native};
 use super::{thread_states, threads};
+use crate::arguments;
 use crate::platform::signals::{self, Action};
 use crate::runtime::{Method, Native, Result, Thread};
-use crate::slots;
 
 /// By the numbers that `Signal.handle0` gives them.
 const ACTIONS: [Action; 3] = [Action::Default, Action::Ignore, Action::Queue];
@@ -49,7 +49,8 @@ pub fn dispatch_forever() -> ! {
         if let Ok(thread) = Thread::attach() {
             let adopted = threads::adopt(thread, group, Some("Signal Dispatcher"), true);
             threads::retire(thread, adopted.and_then(|()| deliver(thread, signal)));
-            thread.detach();
+            // SAFETY: this is the last use of the record.
+            unsafe { thread.detach() };
         }
     }
 }
@@ -61,5 +62,5 @@ fn deliver(thread: &'static Thread, signal: i32) -> Result<()> {
         let _ = thread.blocking(|| io::stdout().write_all(dump.as_bytes()));
         return Ok(());
     }
-    thread.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &slots![signal]).map(drop)
+    thread.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", arguments![signal]).map(drop)
 }

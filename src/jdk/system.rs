@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use super::boot::jdk;
 use super::launch;
-use super::natives::{constant, names, native, string_array};
-use crate::heap::{self, Ref};
+use super::natives::{Unused, constant, names, native, string_array, zero};
+use crate::arguments;
+use crate::heap::{self, Handle};
 use crate::platform::clock::Clock;
 use crate::platform::resources;
-use crate::runtime::{Method, Native, Result, vm};
-use crate::slots;
+use crate::runtime::{JavaValue, Method, Native, Result, vm};
 
 /// Within the limits of the process's control group.
 pub static PROCESSORS: LazyLock<i32> = LazyLock::new(|| resources::processors() as i32);
@@ -36,12 +36,12 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             let heap = heap::statistics();
             Ok((heap.committed_bytes - heap.used_bytes) as i64)
         }),
-        ("java/lang/Runtime", "gc") if jdk().launch.flags.ignores_explicit_collections => constant(()),
+        ("java/lang/Runtime", "gc") if jdk().launch.flags.ignores_explicit_collections => zero(),
         ("java/lang/Runtime", "gc") => native!(|thread| {
             thread.mutator().collect();
             Ok(())
         }),
-        ("java/lang/Shutdown", "beforeHalt") => constant(()),
+        ("java/lang/Shutdown", "beforeHalt") => zero(),
         ("java/lang/Shutdown", "halt0") => native!(|_, status: i32| halt(status)),
 
         ("jdk/internal/util/SystemProps$Raw", "vmProperties") => {
@@ -50,22 +50,26 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         ("jdk/internal/misc/VM", "getRuntimeArguments") | ("sun/management/VMManagementImpl", "getVmArguments0") => {
             native!(|thread| string_array(thread, &jdk().launch.vm_arguments))
         }
-        ("jdk/internal/misc/VM", "initialize") => constant(()),
+        ("jdk/internal/misc/VM", "initialize") => zero(),
         ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => constant(jdk().launch.vm.allows_preview),
         ("jdk/internal/vm/ContinuationSupport", _) => constant(false),
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => constant(-1),
         ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native!(|_| Ok("")),
         ("jdk/internal/vm/VMSupport", "getVMTemporaryDirectory") => native!(|_| Ok("/tmp")),
         // There is no archive of shared classes, and to each question about one, zero says so.
-        ("jdk/internal/misc/CDS", name) if !name.starts_with("dump") => constant(0),
+        ("jdk/internal/misc/CDS", name) if !name.starts_with("dump") => zero(),
 
         // No other process reads the library's counters, so they may live in the heap.
         ("jdk/internal/perf/Perf", "createLong") => native!(|thread| {
-            thread.call_static("java/nio/ByteBuffer", "allocate", "(I)Ljava/nio/ByteBuffer;", &slots![8])
+            thread
+                .call_static("java/nio/ByteBuffer", "allocate", "(I)Ljava/nio/ByteBuffer;", arguments![8])
+                .map(JavaValue::into_object)
         }),
         ("jdk/internal/perf/Perf", "createByteArray") => {
-            native!(|thread, _: u64, _: u64, _: i32, _: i32, bytes: Ref| {
-                thread.call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", &slots![bytes])
+            native!(|thread, _: Unused, _: Unused, _: i32, _: i32, bytes: Handle| {
+                thread
+                    .call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", arguments![bytes])
+                    .map(JavaValue::into_object)
             })
         }
         ("jdk/internal/perf/Perf", "highResFrequency") => constant(NANOS_PER_SECOND),

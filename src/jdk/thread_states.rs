@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use super::natives::{names, native};
 use super::threads::{self, HOLDER, NAME};
 use super::traces::{self, Location};
-use crate::heap::Ref;
-use crate::runtime::{HasClass, KnownField, Loader, Method, Native, Result, Slot, Status, Thread, monitor, strings};
-use crate::slots;
+use crate::arguments;
+use crate::heap::{Handle, Local, Ref};
+use crate::runtime::{HasClass, KnownField, Loader, Method, Native, Result, Status, Thread, monitor, strings};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 static ID: KnownField = KnownField::new("java/lang/Thread", "tid");
@@ -16,19 +16,21 @@ static PARK_BLOCKER: KnownField = KnownField::new("java/lang/Thread", "parkBlock
 static STATUS: KnownField = KnownField::new("java/lang/Thread$FieldHolder", "threadStatus");
 static EXCLUSIVE_OWNER: KnownField = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
 
-/// A thread at one moment. The observer keeps its references until its native method returns.
+/// A thread at one moment.
 pub struct State {
-    pub object: Ref,
+    pub object: Local,
     pub status: i32,
     pub trace: Vec<Location>,
+    /// They keep the methods of the trace loaded.
+    _mirrors: Vec<Local>,
     /// What it is blocked on, waits on or is parked for.
-    pub lock: Option<Ref>,
-    pub lock_owner: Option<Ref>,
+    pub lock: Option<Local>,
+    pub lock_owner: Option<Local>,
     pub times_blocked: i64,
     pub times_waited: i64,
     /// What it has locked, once [`State::find_held_locks`] has looked.
-    pub monitors: Vec<Ref>,
-    pub synchronizers: Vec<Ref>,
+    pub monitors: Vec<Local>,
+    pub synchronizers: Vec<Local>,
 }
 
 pub fn id(object: Ref) -> i64 {
@@ -47,20 +49,19 @@ impl State {
                 lock.class().ancestry().any(|class| class.name == SYNCHRONIZER).then(|| EXCLUSIVE_OWNER.get(lock))?
             };
             let state = |thread: &&Thread| {
-                let object = observer.keep(object_of(thread).filter(|&object| test(object))?);
+                let object = object_of(thread).filter(|&object| test(object))?;
                 let (lock, lock_owner) = match (thread.awaited_monitor.get(), PARK_BLOCKER.get(object)) {
                     (Some(lock), _) => (Some(lock), owner_of_monitor(lock)),
                     (None, blocker) => (blocker, Option::and_then(blocker, owner_of_synchronizer)),
                 };
-                let [lock, lock_owner] = [lock, lock_owner].map(|object| object.map(|object| observer.keep(object)));
+                let [lock, lock_owner] = [lock, lock_owner].map(|object| object.map(|object| observer.hold(object)));
                 let trace = traces::visible(thread, |_| false).into_vec();
-                for mirror in traces::mortal_mirrors(&trace) {
-                    observer.keep(mirror);
-                }
+                let mirrors = traces::mortal_mirrors(&trace).into_iter().map(|mirror| observer.hold(mirror)).collect();
                 Some(State {
-                    object,
-                    status: STATUS.get(HOLDER.get(object)),
+                    object: observer.hold(object),
+                    status: STATUS.get(HOLDER.get::<Ref>(object)),
                     trace,
+                    _mirrors: mirrors,
                     lock,
                     lock_owner,
                     times_blocked: thread.times_blocked.get(),
@@ -70,7 +71,7 @@ impl State {
                 })
             };
             let mut states: Vec<State> = all.iter().filter_map(state).collect();
-            states.sort_by_key(|state| id(state.object));
+            states.sort_by_key(|state| id(*state.object));
             states
         })
     }
@@ -85,16 +86,16 @@ impl State {
         let synchronizer = Loader::boot().loaded(SYNCHRONIZER);
         observer.mutator().visit_objects(|object| {
             if let Some(id) = monitor::owner_id(object) {
-                let is_owner = |state: &&mut State| threads::record_of(state.object).is_some_and(|it| it.id() == id);
+                let is_owner = |state: &&mut State| threads::record_of(*state.object).is_some_and(|it| it.id() == id);
                 if let Some(owner) = states.iter_mut().find(is_owner) {
-                    owner.monitors.push(observer.keep(object));
+                    owner.monitors.push(observer.hold(object));
                 }
             }
             if synchronizer.is_some_and(|class| object.class().is_subtype_of(class))
                 && let Some(thread) = EXCLUSIVE_OWNER.get::<Option<Ref>>(object)
-                && let Some(owner) = states.iter_mut().find(|state| state.object == thread)
+                && let Some(owner) = states.iter_mut().find(|state| *state.object == thread)
             {
-                owner.synchronizers.push(observer.keep(object));
+                owner.synchronizers.push(observer.hold(object));
             }
         });
     }
@@ -104,10 +105,12 @@ impl State {
     }
 
     /// A `StackTraceElement[]` of the innermost frames, ready to be printed.
-    pub fn elements(&self, thread: &'static Thread, depth: usize) -> Result<Ref> {
+    pub fn elements(&self, thread: &'static Thread, depth: usize) -> Result<Local> {
         let elements = traces::elements(thread, &self.trace[..depth.min(self.trace.len())])?;
         let descriptor = "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;";
-        thread.call_static("java/lang/StackTraceElement", "of", descriptor, &slots![elements]).map(Ref::from_slot)
+        thread.non_null(
+            thread.call_static("java/lang/StackTraceElement", "of", descriptor, arguments![elements])?.into_object(),
+        )
     }
 }
 
@@ -116,16 +119,16 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         ("java/lang/Thread" | "sun/management/ThreadImpl", "getThreads") => {
             native!(|thread| thread_array(thread, &State::of_platform_threads(thread)))
         }
-        ("java/lang/Thread", "getStackTrace0") => native!(|thread, this: Ref| {
-            let state = State::of_all(thread, |object| object == this).pop();
+        ("java/lang/Thread", "getStackTrace0") => native!(|thread, this: Handle| {
+            let state = State::of_all(thread, |object| object == *this).pop();
             state.map(|state| traces::elements(thread, &state.trace)).transpose()
         }),
-        ("java/lang/Thread", "dumpThreads") => native!(|thread, objects: Ref| {
+        ("java/lang/Thread", "dumpThreads") => native!(|thread, objects: Handle| {
             let states = State::of_platform_threads(thread);
             let row = thread.initialized_class("java/lang/StackTraceElement")?.array_class(thread)?;
             thread.collect_array(row, 0..objects.length() as i32, |index| {
-                let object = thread.get_element(objects, index)?;
-                let state = states.iter().find(|state| state.object.slot() == object);
+                let object = thread.get_element(objects, index)?.get::<Option<Ref>>();
+                let state = states.iter().find(|state| Some(*state.object) == object);
                 state.map(|state| state.elements(thread, usize::MAX)).transpose()
             })
         }),
@@ -137,8 +140,8 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
-pub fn thread_array(thread: &'static Thread, states: &[State]) -> Result<Ref> {
-    thread.collect_array(thread.initialized_class("java/lang/Thread")?, states.iter(), |state| Ok(Some(state.object)))
+pub fn thread_array(thread: &'static Thread, states: &[State]) -> Result<Local> {
+    thread.collect_array(thread.initialized_class("java/lang/Thread")?, states.iter(), |state| Ok(&state.object))
 }
 
 /// A shared arena has been marked closed. Its memory may go once each thread has been seen outside all accesses.
@@ -163,7 +166,7 @@ pub fn dump(observer: &'static Thread) -> String {
     let name = |object| strings::text(NAME.get(object));
     let mut text = String::from("Full thread dump byval:\n");
     for state in State::of_all(observer, |_| true) {
-        let daemon = if threads::is_daemon(state.object) { " daemon" } else { "" };
+        let daemon = if threads::is_daemon(*state.object) { " daemon" } else { "" };
         let activity = match state.status {
             _ if state.is_blocked() => "BLOCKED",
             status if status == Status::Runnable as i32 => "RUNNABLE",
@@ -173,11 +176,11 @@ pub fn dump(observer: &'static Thread) -> String {
         let _ = write!(
             text,
             "\n\"{}\" #{}{daemon}\n   java.lang.Thread.State: {activity}",
-            name(state.object),
-            id(state.object)
+            name(*state.object),
+            id(*state.object)
         );
-        text.extend(state.lock.map(|lock| format!(" on a {}", lock.class())));
-        text.extend(state.lock_owner.map(|owner| format!(" owned by \"{}\"", name(owner))));
+        text.extend(state.lock.as_ref().map(|lock| format!(" on a {}", lock.class())));
+        text.extend(state.lock_owner.as_deref().map(|&owner| format!(" owned by \"{}\"", name(owner))));
         text.extend(state.trace.iter().map(|location| format!("\n\tat {location}")));
         text.push('\n');
     }

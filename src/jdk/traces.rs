@@ -6,11 +6,11 @@ use std::ops::ControlFlow::{Break, Continue};
 use smallvec::SmallVec;
 
 use super::boot::jdk;
-use super::natives::{Outcome, names, native};
+use super::natives::{names, native};
 use super::{modules, null_message};
-use crate::heap::Ref;
+use crate::heap::{Handle, Local, Ref};
 use crate::layout::Scalar;
-use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Slot, Thread, known, strings};
+use crate::runtime::{Class, HasClass, JavaFrame, KnownField, Method, Native, Result, Thread, known, strings};
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
 static BACKTRACE: KnownField = KnownField::new("java/lang/Throwable", "backtrace");
@@ -38,6 +38,17 @@ impl Location {
         Location((std::ptr::from_ref(method) as u64) << 16 | u64::from(bytecode_pc))
     }
 
+    /// # Safety
+    /// `word` must come from [`Location::word`].
+    pub unsafe fn from_word(word: u64) -> Location {
+        Location(word)
+    }
+
+    /// What a field or an array keeps of it.
+    pub fn word(self) -> u64 {
+        self.0
+    }
+
     pub fn method(self) -> &'static Method {
         // SAFETY: a location is made by `at`, and then kept only in private fields that Java code never writes.
         unsafe { &*(((self.0 & !Location::CALLED_HIDDEN) >> 16) as *const Method) }
@@ -57,7 +68,7 @@ impl Location {
     }
 
     /// Fills in a `StackTraceElement`.
-    pub fn describe_in(self, thread: &'static Thread, element: Ref) -> Result<()> {
+    pub fn describe_in(self, thread: &'static Thread, element: Handle) -> Result<()> {
         static FIELDS: [KnownField; 8] = [
             KnownField::new(ELEMENT, "declaringClassObject"),
             KnownField::new(ELEMENT, "classLoaderName"),
@@ -80,19 +91,10 @@ impl Location {
             [Some(&*class_name), Some(method.name), self.file_name(), module_name.as_deref(), version.as_deref()];
         for (field, text) in text_fields.iter().zip(texts) {
             // Programs compare these with `==`, as they can on HotSpot.
-            field.set(element, Option::<Ref>::from_slot(text.give(thread)?).map(strings::intern));
+            let string = text.map(|text| strings::new(thread, text)).transpose()?;
+            field.set(element, string.map(|string| strings::intern(*string)));
         }
         Ok(())
-    }
-}
-
-impl Slot for Location {
-    fn from_slot(slot: u64) -> Location {
-        Location(slot)
-    }
-
-    fn slot(self) -> u64 {
-        self.0
     }
 }
 
@@ -110,19 +112,23 @@ impl fmt::Display for Location {
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("java/lang/Throwable", "fillInStackTrace") if !jdk().launch.flags.records_traces => {
-            native!(|_, this: Ref| Ok(this))
+            native!(|_, this: Handle| Ok(*this))
         }
         ("java/lang/NullPointerException", "getExtendedNPEMessage") if !jdk().launch.flags.explains_nulls => {
             native!(|_| Ok(None::<Ref>))
         }
-        ("java/lang/Throwable", "fillInStackTrace") => native!(|thread, this: Ref| fill_in(thread, this)),
-        (ELEMENT, "initStackTraceElements") => native!(|thread, elements: Ref, backtrace: Ref| {
-            (0..).zip(words_of(backtrace).elements()).try_for_each(|(index, &word)| {
-                Location(word).describe_in(thread, Ref::from_slot(thread.get_element(elements, index)?))
-            })
+        ("java/lang/Throwable", "fillInStackTrace") => {
+            native!(|thread, this: Handle| fill_in(thread, this).map(|()| *this))
+        }
+        (ELEMENT, "initStackTraceElements") => native!(|thread, elements: Handle, backtrace: Handle| {
+            for (index, word) in (0..).zip(words_of(*backtrace).elements().to_vec()) {
+                let element = thread.non_null(thread.get_element(elements, index)?.into_object())?;
+                Location(word).describe_in(thread, element.handle())?;
+            }
+            Ok(())
         }),
-        ("java/lang/NullPointerException", "getExtendedNPEMessage") => native!(|_, this: Ref| {
-            let top = recorded(this).next().filter(|top| top.0 & Location::CALLED_HIDDEN == 0);
+        ("java/lang/NullPointerException", "getExtendedNPEMessage") => native!(|_, this: Handle| {
+            let top = recorded(*this).next().filter(|top| top.0 & Location::CALLED_HIDDEN == 0);
             Ok(top.and_then(|top| {
                 null_message::describe(top.method().class().file()?, top.method().info()?, top.bytecode_pc().into())
             }))
@@ -183,24 +189,22 @@ pub fn visible(thread: &Thread, mut skips: impl FnMut(&'static Method) -> bool) 
     trace
 }
 
-fn fill_in(thread: &'static Thread, throwable: Ref) -> Result<Ref> {
+fn fill_in(thread: &'static Thread, throwable: Handle) -> Result<()> {
     let trace = visible(thread, |method| {
         matches!(method.name, "fillInStackTrace" | "<init>") && throwable.class().is_subtype_of(method.class())
     });
     let words = thread.new_primitive_array(Scalar::Long, trace.len() as i32)?;
-    for (word, location) in words.elements_mut::<u64>().iter_mut().zip(&trace) {
-        *word = location.0;
-    }
+    words.elements().write(trace.iter().map(|location| location.word()));
     let mirrors = mortal_mirrors(&trace);
     let backtrace = if mirrors.is_empty() {
         words
     } else {
-        let part = |index: usize| Ok(Some(index.checked_sub(1).map_or(words, |index| mirrors[index])));
+        let part = |index: usize| Ok(thread.hold(index.checked_sub(1).map_or(*words, |index| mirrors[index])));
         thread.collect_array(known().object, 0..1 + mirrors.len(), part)?
     };
     BACKTRACE.set(throwable, backtrace);
     DEPTH.set(throwable, trace.len() as i32);
-    Ok(throwable)
+    Ok(())
 }
 
 /// Mirrors that keep all classes of a trace loaded, and do not move.
@@ -225,10 +229,9 @@ fn words_of(backtrace: Ref) -> Ref {
 fn recorded(throwable: Ref) -> impl Iterator<Item = Location> {
     BACKTRACE
         .get::<Option<Ref>>(throwable)
-        .map(words_of)
         .into_iter()
-        .flat_map(Ref::elements)
-        .map(|&word| Location(word))
+        .flat_map(|backtrace| words_of(backtrace).elements().to_vec())
+        .map(Location)
 }
 
 /// An exception with its trace, without running Java code.
@@ -237,10 +240,10 @@ pub fn describe(throwable: Ref) -> String {
 }
 
 /// A `StackTraceElement[]`.
-pub fn elements(thread: &'static Thread, trace: &[Location]) -> Result<Ref> {
+pub fn elements(thread: &'static Thread, trace: &[Location]) -> Result<Local> {
     let class = thread.initialized_class(ELEMENT)?;
     thread.collect_array(class, trace.iter(), |location| {
         let element = thread.allocate(class)?;
-        location.describe_in(thread, element).map(|()| Some(element))
+        location.describe_in(thread, element.handle()).map(|()| element)
     })
 }

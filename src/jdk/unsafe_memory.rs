@@ -6,75 +6,110 @@
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
-use super::natives::{names, native};
+use super::natives::{Bits, Unused, names, native};
 use super::unsafe_values::{ValuePlace, is_cookie};
 use crate::classfile::FieldType;
-use crate::heap::Ref;
+use crate::heap::{Handle, Ref};
 use crate::layout::Scalar;
-use crate::runtime::{Fault, Method, Native, Result, Slot, Thread, load_scalar, store_scalar};
+use crate::runtime::{Fault, FromSlot, Method, Native, Result, Slot, Thread, load_scalar, store_scalar};
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     let ("jdk/internal/misc/Unsafe", name) = names(method) else { return None };
     Some(match name {
-        "getReference" | "getReferenceVolatile" => native!(|thread, _: u64, base: Option<Ref>, offset: i64| {
+        "getReference" | "getReferenceVolatile" => native!(|thread, _: Unused, base: Option<Handle>, offset: i64| {
             match ValuePlace::at(thread, base, offset)? {
-                Some(place) => place.get().map(Slot::slot),
-                None => load(thread, base, offset, Scalar::Ref),
+                Some(place) => place.get().map(|boxed| Some(*boxed)),
+                // SAFETY: the caller's promise.
+                None => load(thread, base, offset, Scalar::Ref).map(|slot| unsafe { Option::<Ref>::from_slot(slot) }),
             }
         }),
         "putReference" | "putReferenceVolatile" => {
             let is_volatile = name.ends_with("Volatile");
-            native!(|thread, _: u64, base: Option<Ref>, offset: i64, new: Option<Ref>| {
+            native!(|thread, _: Unused, base: Option<Handle>, offset: i64, new: Option<Handle>| {
                 match ValuePlace::at(thread, base, offset)? {
                     Some(place) => place.set(new),
                     None => store(thread, base, offset, Scalar::Ref, new.slot(), is_volatile),
                 }
             })
         }
-        "compareAndSetReference" => compare_and_set(exchange_reference),
-        "compareAndSetInt" => compare_and_set(exchange_int),
-        "compareAndSetLong" => compare_and_set(exchange_long),
-        "compareAndExchangeReference" => compare_and_exchange(exchange_reference),
-        "compareAndExchangeInt" => compare_and_exchange(exchange_int),
-        "compareAndExchangeLong" => compare_and_exchange(exchange_long),
+        "compareAndSetReference" => {
+            native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: Option<Handle>, new: Option<Handle>| {
+                Ok(exchange_reference(thread, base, offset, old, new)?.is_ok())
+            })
+        }
+        "compareAndExchangeReference" => {
+            native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: Option<Handle>, new: Option<Handle>| {
+                Ok(found(exchange_reference(thread, base, offset, old, new)?))
+            })
+        }
+        "compareAndSetInt" => native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: i32, new: i32| {
+            Ok(exchange_int(thread, base, offset, old, new)?.is_ok())
+        }),
+        "compareAndExchangeInt" => {
+            native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: i32, new: i32| {
+                exchange_int(thread, base, offset, old, new).map(found)
+            })
+        }
+        "compareAndSetLong" => native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: i64, new: i64| {
+            Ok(exchange_long(thread, base, offset, old, new)?.is_ok())
+        }),
+        "compareAndExchangeLong" => {
+            native!(|thread, _: Unused, base: Option<Handle>, offset: i64, old: i64, new: i64| {
+                exchange_long(thread, base, offset, old, new).map(found)
+            })
+        }
         "fullFence" => native!(|_| {
             fence(SeqCst);
             Ok(())
         }),
 
         // SAFETY: any size may be asked for.
-        "allocateMemory0" => native!(|_, _: u64, bytes: u64| Ok(unsafe { libc::malloc(bytes as usize) } as u64)),
-        "reallocateMemory0" => native!(|_, _: u64, block: u64, bytes: u64| {
+        "allocateMemory0" => native!(|_, _: Unused, bytes: u64| Ok(unsafe { libc::malloc(bytes as usize) } as u64)),
+        "reallocateMemory0" => native!(|_, _: Unused, block: u64, bytes: u64| {
             // SAFETY: the block came from `allocateMemory0`.
             Ok(unsafe { libc::realloc(block as _, bytes as usize) } as u64)
         }),
-        "freeMemory0" => native!(|_, _: u64, block: u64| {
+        "freeMemory0" => native!(|_, _: Unused, block: u64| {
             // SAFETY: the block came from `allocateMemory0`.
             unsafe { libc::free(block as _) };
             Ok(())
         }),
-        "setMemory0" => native!(|thread, _: u64, base: Option<Ref>, offset: i64, bytes: u64, byte: i8| {
+        "setMemory0" => native!(|thread, _: Unused, base: Option<Handle>, offset: i64, bytes: u64, byte: i8| {
             let start = address(thread, base, offset)? as *mut u8;
             // SAFETY: the caller's promise.
             in_pieces(thread, bytes, false, |at, size| unsafe { start.add(at).write_bytes(byte as u8, size) })
         }),
-        "copyMemory0" | "copySwapMemory0" => {
-            native!(|thread, _: u64, from: Option<Ref>, at: i64, to: Option<Ref>, into: i64, bytes: u64, unit: u64| {
-                let (source, target) = (address(thread, from, at)? as *mut u8, address(thread, to, into)? as *mut u8);
-                in_pieces(thread, bytes, target > source, |at, size| {
-                    // SAFETY: the caller's promise.
-                    let copy = unsafe {
-                        target.add(at).copy_from(source.add(at), size);
-                        std::slice::from_raw_parts_mut(target.add(at), size)
-                    };
-                    // Only the swapping form has a unit.
-                    if unit > 1 {
-                        copy.chunks_exact_mut(unit as usize).for_each(<[u8]>::reverse);
-                    }
-                })
+        "copyMemory0" => {
+            native!(|thread, _: Unused, from: Option<Handle>, at: i64, to: Option<Handle>, into: i64, bytes: u64| {
+                copy(thread, address(thread, from, at)?, address(thread, to, into)?, bytes, 1)
             })
         }
+        "copySwapMemory0" => native!(|thread,
+                                      _: Unused,
+                                      from: Option<Handle>,
+                                      at: i64,
+                                      to: Option<Handle>,
+                                      into: i64,
+                                      bytes: u64,
+                                      unit: u64| {
+            copy(thread, address(thread, from, at)?, address(thread, to, into)?, bytes, unit as usize)
+        }),
         _ => return primitive_access(method),
+    })
+}
+
+/// Copies between two addresses, and reverses the bytes of each `unit`.
+fn copy(thread: &'static Thread, source: usize, target: usize, bytes: u64, unit: usize) -> Result<()> {
+    in_pieces(thread, bytes, target > source, |at, size| {
+        let piece = (target + at) as *mut u8;
+        // SAFETY: the caller's promise.
+        unsafe { piece.copy_from((source + at) as *const u8, size) };
+        if unit > 1 {
+            // SAFETY: the caller's promise.
+            for number in unsafe { std::slice::from_raw_parts_mut(piece, size) }.chunks_exact_mut(unit) {
+                number.reverse();
+            }
+        }
     })
 }
 
@@ -96,29 +131,31 @@ fn primitive_access(method: &Method) -> Option<Native> {
     match (method.name.get(..3)?, &types.parameters[..], types.result) {
         ("get", [FieldType::Object(_), FieldType::Long], Some(result)) => {
             let scalar = Scalar::from(result);
-            Some(native!(|thread, _: u64, base: Option<Ref>, offset: i64| load(thread, base, offset, scalar)))
+            Some(native!(
+                |thread, _: Unused, base: Option<Handle>, offset: i64| load(thread, base, offset, scalar).map(Bits)
+            ))
         }
         ("put", &[FieldType::Object(_), FieldType::Long, stored], None) => {
             let scalar = Scalar::from(stored);
-            Some(native!(|thread, _: u64, base: Option<Ref>, offset: i64, slot: u64| {
-                store(thread, base, offset, scalar, slot, is_volatile)
+            Some(native!(|thread, _: Unused, base: Option<Handle>, offset: i64, bits: Bits| {
+                store(thread, base, offset, scalar, bits.0, is_volatile)
             }))
         }
         _ => None,
     }
 }
 
-/// It is good until the next safepoint.
+/// It is good for as long as the handle is.
 #[inline]
-fn address(thread: &'static Thread, base: Option<Ref>, offset: i64) -> Result<usize> {
-    if base.is_some_and(|object| is_cookie(object, offset)) {
+fn address(thread: &'static Thread, base: Option<Handle>, offset: i64) -> Result<usize> {
+    if base.is_some_and(|object| is_cookie(*object, offset)) {
         return Err(thread.throw(Fault::IllegalArgument, "a field that holds a value is accessed only as a reference"));
     }
-    Ok(base.map_or(0, Ref::address).wrapping_add(offset as usize))
+    Ok(base.map_or(0, |base| base.address()).wrapping_add(offset as usize))
 }
 
 #[inline]
-fn load(thread: &'static Thread, base: Option<Ref>, offset: i64, scalar: Scalar) -> Result<u64> {
+fn load(thread: &'static Thread, base: Option<Handle>, offset: i64, scalar: Scalar) -> Result<u64> {
     let address = address(thread, base, offset)?;
     // SAFETY: the caller's promise; x86-64 forgives a misaligned address.
     let slot = thread.throwing_on_fault(|| unsafe { load_scalar(address, scalar) })?;
@@ -129,7 +166,7 @@ fn load(thread: &'static Thread, base: Option<Ref>, offset: i64, scalar: Scalar)
 #[inline]
 fn store(
     thread: &'static Thread,
-    base: Option<Ref>,
+    base: Option<Handle>,
     offset: i64,
     scalar: Scalar,
     slot: u64,
@@ -145,44 +182,46 @@ fn store(
     Ok(())
 }
 
-/// Whether the place held what was expected, and what it held.
-type Exchanged = Result<(bool, u64)>;
+/// What the place held: `Ok` if that was expected, and so has been replaced.
+type Exchanged<T> = std::result::Result<T, T>;
 
-trait Exchange: Fn(&'static Thread, Option<Ref>, i64, u64, u64) -> Exchanged + Sync + 'static {}
-impl<F: Fn(&'static Thread, Option<Ref>, i64, u64, u64) -> Exchanged + Sync + 'static> Exchange for F {}
-
-fn compare_and_set(exchange: impl Exchange) -> Native {
-    native!(|thread, _: u64, base: Option<Ref>, offset: i64, expected: u64, new: u64| {
-        Ok(exchange(thread, base, offset, expected, new)?.0)
-    })
+fn found<T>(exchanged: Exchanged<T>) -> T {
+    exchanged.unwrap_or_else(|other| other)
 }
 
-fn compare_and_exchange(exchange: impl Exchange) -> Native {
-    native!(|thread, _: u64, base: Option<Ref>, offset: i64, expected: u64, new: u64| {
-        Ok(exchange(thread, base, offset, expected, new)?.1)
-    })
-}
-
-fn exchanged<T: Slot>(outcome: std::result::Result<T, T>) -> Exchanged {
-    Ok((outcome.is_ok(), outcome.unwrap_or_else(|found| found).slot()))
-}
-
-fn exchange_int(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {
+fn exchange_int(
+    thread: &'static Thread,
+    base: Option<Handle>,
+    offset: i64,
+    expected: i32,
+    new: i32,
+) -> Result<Exchanged<i32>> {
     // SAFETY: the caller's promise.
     let place = unsafe { AtomicI32::from_ptr(address(thread, base, offset)? as _) };
-    exchanged(thread.throwing_on_fault(|| place.compare_exchange(expected as i32, new as i32, SeqCst, SeqCst))?)
+    thread.throwing_on_fault(|| place.compare_exchange(expected, new, SeqCst, SeqCst))
 }
 
-fn exchange_long(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {
+fn exchange_long(
+    thread: &'static Thread,
+    base: Option<Handle>,
+    offset: i64,
+    expected: i64,
+    new: i64,
+) -> Result<Exchanged<i64>> {
     // SAFETY: the caller's promise.
     let place = unsafe { AtomicI64::from_ptr(address(thread, base, offset)? as _) };
-    exchanged(thread.throwing_on_fault(|| place.compare_exchange(expected as i64, new as i64, SeqCst, SeqCst))?)
+    thread.throwing_on_fault(|| place.compare_exchange(expected, new, SeqCst, SeqCst))
 }
 
-fn exchange_reference(thread: &'static Thread, base: Option<Ref>, offset: i64, expected: u64, new: u64) -> Exchanged {
-    let (expected, new) = (Slot::from_slot(expected), Slot::from_slot(new));
-    match ValuePlace::at(thread, base, offset)? {
-        Some(place) => exchanged(place.compare_exchange(expected, new)?),
-        None => exchanged(thread.non_null(base)?.compare_exchange_ref(offset as usize, expected, new)),
+fn exchange_reference(
+    thread: &'static Thread,
+    base: Option<Handle>,
+    offset: i64,
+    expected: Option<Handle>,
+    new: Option<Handle>,
+) -> Result<Exchanged<Option<Ref>>> {
+    if let Some(place) = ValuePlace::at(thread, base, offset)? {
+        return Ok(place.compare_exchange(expected, new)?.map(|found| Some(*found)).map_err(|found| Some(*found)));
     }
+    Ok(thread.non_null(base)?.compare_exchange_ref(offset as usize, expected.map(Ref::from), new.map(Ref::from)))
 }

@@ -3,57 +3,76 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
-use super::natives::{names, native};
+use super::natives::{Unused, names, native};
 use super::reflection::field_of;
 use super::threads::record_of;
 use super::unsafe_values::{apparent_layout, offset_of};
+use crate::arguments;
 use crate::classfile::AccessFlags;
-use crate::heap::Ref;
+use crate::heap::{Handle, Local, Ref};
 use crate::layout::ArrayLayout;
-use crate::runtime::{Class, Fault, Field, Method, Native, Result, Status, Thread, known};
+use crate::runtime::{Class, Fault, Field, JavaValue, Method, Native, Result, Status, Thread, known};
 
 pub fn natives(method: &'static Method) -> Option<Native> {
     let ("jdk/internal/misc/Unsafe", name) = names(method) else { return None };
     Some(match name {
-        "objectFieldOffset0" => native!(|thread, _: u64, field: Ref| offset_of(thread, of_kind(thread, field, false)?)),
-        "staticFieldOffset0" => native!(|thread, _: u64, field: Ref| offset_of(thread, of_kind(thread, field, true)?)),
-        "staticFieldBase0" => native!(|thread, _: u64, field: Ref| static_base(thread, of_kind(thread, field, true)?)),
-        "objectFieldOffset1" => native!(|thread, _: u64, class: &Class, name: String| {
+        "objectFieldOffset0" => {
+            native!(|thread, _: Unused, field: Handle| offset_of(thread, of_kind(thread, *field, false)?))
+        }
+        "staticFieldOffset0" => {
+            native!(|thread, _: Unused, field: Handle| offset_of(thread, of_kind(thread, *field, true)?))
+        }
+        "staticFieldBase0" => {
+            native!(|thread, _: Unused, field: Handle| static_base(thread, of_kind(thread, *field, true)?))
+        }
+        "objectFieldOffset1" => native!(|thread, _: Unused, class: &Class, name: String| {
             let field = class.fields.iter().find(|field| field.name == name);
             offset_of(thread, field.ok_or_else(|| thread.throw(Fault::Internal, name))?)
         }),
-        "arrayBaseOffset0" => native!(|thread, _: u64, class: &Class| Ok(layout(thread, class)?.base as i32)),
-        "arrayIndexScale0" => native!(|thread, _: u64, class: &Class| Ok(layout(thread, class)?.stride as i32)),
+        "arrayBaseOffset0" => native!(|thread, _: Unused, class: &Class| Ok(layout(thread, class)?.base as i32)),
+        "arrayIndexScale0" => native!(|thread, _: Unused, class: &Class| Ok(layout(thread, class)?.stride as i32)),
 
-        "shouldBeInitialized0" => native!(|_, _: u64, class: &Class| Ok(!class.is_initialized())),
-        "ensureClassInitialized0" => native!(|thread, _: u64, class: &Class| class.initialize(thread)),
-        "allocateInstance" => native!(|thread, _: u64, class: &Class| allocate_instance(thread, class)),
+        "shouldBeInitialized0" => native!(|_, _: Unused, class: &Class| Ok(!class.is_initialized())),
+        "ensureClassInitialized0" => native!(|thread, _: Unused, class: &Class| class.initialize(thread)),
+        "allocateInstance" => native!(|thread, _: Unused, class: &Class| allocate_instance(thread, class)),
         "defineClass0" => {
-            native!(|thread, _: u64, name: u64, bytes: u64, offset: u64, length: u64, loader: u64, domain: u64| {
+            native!(|thread,
+                     _: Unused,
+                     name: Option<Handle>,
+                     bytes: Option<Handle>,
+                     offset: i32,
+                     length: i32,
+                     loader: Option<Handle>,
+                     domain: Option<Handle>| {
                 let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/String;[BIILjava/security/ProtectionDomain;\
                                   Ljava/lang/String;)Ljava/lang/Class;";
-                let arguments = [loader, name, bytes, offset, length, domain, 0];
-                thread.call_static("java/lang/ClassLoader", "defineClass1", descriptor, &arguments)
+                let arguments = arguments![loader, name, bytes, offset, length, domain, JavaValue::NULL];
+                thread
+                    .call_static("java/lang/ClassLoader", "defineClass1", descriptor, arguments)
+                    .map(JavaValue::into_object)
             })
         }
-        "throwException" => native!(|thread, _: u64, thrown: Option<Ref>| Err::<(), _>(thread.throw_object(thrown))),
+        "throwException" => native!(|thread, _: Unused, thrown: Option<Handle>| Err::<(), _>(
+            thread.throw_object(thrown.map(Ref::from))
+        )),
 
-        "park" => native!(|thread, _: u64, is_absolute: bool, time: i64| {
+        "park" => native!(|thread, _: Unused, is_absolute: bool, time: i64| {
             park(thread, is_absolute, time);
             Ok(())
         }),
-        "unpark" => native!(|_, _: u64, target: Option<Ref>| {
-            if let Some(target) = target.and_then(record_of)
+        "unpark" => native!(|_, _: Unused, target: Option<Handle>| {
+            if let Some(target) = target.and_then(|target| record_of(*target))
                 && !target.permit.swap(true, SeqCst)
             {
                 target.wake();
             }
             Ok(())
         }),
-        "getLoadAverage0" => native!(|_, _: u64, averages: Ref, count: i32| {
-            let averages = &mut averages.elements_mut::<f64>()[..count as usize];
+        "getLoadAverage0" => native!(|thread, _: Unused, averages: Handle, count: i32| {
+            let averages = averages.elements::<f64>().part(0, count as usize);
+            let averages = averages.ok_or_else(|| thread.throw_bare(Fault::ArrayIndex))?;
             // SAFETY: there is room for this many.
-            Ok(unsafe { libc::getloadavg(averages.as_mut_ptr(), count) })
+            Ok(unsafe { libc::getloadavg(averages.as_ptr(), count) })
         }),
         _ => return None,
     })
@@ -75,7 +94,7 @@ fn layout(thread: &'static Thread, class: &Class) -> Result<ArrayLayout> {
 }
 
 /// An instance for which no constructor has run.
-pub fn allocate_instance(thread: &'static Thread, class: &'static Class) -> Result<Ref> {
+pub fn allocate_instance(thread: &'static Thread, class: &'static Class) -> Result<Local> {
     if class.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) {
         return Err(thread.throw_named("java/lang/InstantiationException", Some(&class.to_string())));
     }

@@ -8,14 +8,14 @@ use std::sync::atomic::{Ordering, fence};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::arguments;
 use crate::classfile::REWRITING_ADVICE;
-use crate::heap::{self, HEADER_SIZE, Ref};
+use crate::heap::{self, HEADER_SIZE, Handle, Local, Ref};
 use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
 use crate::runtime::{
     Class, FIRST_COOKIE, Fault, Field, HasClass, Result, Thread, Variable, check_index, known, load_scalar,
     store_scalar,
 };
-use crate::slots;
 
 /// What the library takes for the offset of a field, in its object or, if it is static, in its class's mirror.
 pub fn offset_of(thread: &'static Thread, field: &'static Field) -> Result<i64> {
@@ -70,20 +70,34 @@ pub fn is_cookie(object: Ref, offset: i64) -> bool {
 /// A field or an element that holds a value. Accesses through this are atomic among themselves.
 pub struct ValuePlace {
     thread: &'static Thread,
-    /// A frame of the calling native pins it.
-    holder: Ref,
+    holder: Local,
     /// Where the variable's offsets count from, within the holder.
     start: usize,
     variable: &'static Variable,
     value: &'static ValueLayout,
 }
 
+/// What a place held at one moment.
+struct Snapshot {
+    /// A new box of the value.
+    copy: Local,
+    /// The variable's own box, if it has one.
+    whole: Option<Local>,
+}
+
+/// The addresses of one leaf in a flat place, and in a box of its class.
+struct LeafPair {
+    here: usize,
+    boxed: usize,
+    scalar: Scalar,
+}
+
 impl ValuePlace {
     /// `None` if the place is an ordinary one.
     #[inline]
-    pub fn at(thread: &'static Thread, base: Option<Ref>, offset: i64) -> Result<Option<ValuePlace>> {
-        let holder = base.filter(|&holder| holder.class().holds_values() || is_cookie(holder, offset));
-        holder.map(|holder| ValuePlace::locate(thread, holder, offset)).transpose()
+    pub fn at(thread: &'static Thread, base: Option<Handle>, offset: i64) -> Result<Option<ValuePlace>> {
+        let holder = base.filter(|&holder| holder.class().holds_values() || is_cookie(*holder, offset));
+        holder.map(|holder| ValuePlace::locate(thread, *holder, offset)).transpose()
     }
 
     fn locate(thread: &'static Thread, holder: Ref, offset: i64) -> Result<ValuePlace> {
@@ -97,17 +111,18 @@ impl ValuePlace {
         };
         found
             .and_then(|(holder, variable, start)| {
-                Some(ValuePlace { thread, holder, start, variable, value: variable.value? })
+                Some(ValuePlace { thread, holder: thread.hold(holder), start, variable, value: variable.value? })
             })
             .ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{} has no field at {offset}", holder.class())))
     }
 
-    pub fn get(&self) -> Result<Ref> {
-        Ok(self.snapshot()?.0)
+    pub fn get(&self) -> Result<Local> {
+        Ok(self.snapshot()?.copy)
     }
 
-    pub fn set(&self, new: Option<Ref>) -> Result<()> {
-        let new = self.storable(self.thread.copyable(new, self.holder, self.variable, self.start)?)?;
+    pub fn set(&self, new: Option<Handle>) -> Result<()> {
+        let new = new.map(|new| self.thread.hold(*new));
+        let new = *self.storable(self.thread.copyable(new, self.holder.handle(), self.variable, self.start)?)?;
         match self.whole_offset() {
             Some(offset) => self.holder.set_ref(offset, Some(new)),
             None => self.write_leaves(&self.lock(), new),
@@ -117,17 +132,21 @@ impl ValuePlace {
     }
 
     /// Compares by rule E1. Either way the result carries what the place held.
-    pub fn compare_exchange(&self, expected: Option<Ref>, new: Option<Ref>) -> Result<std::result::Result<Ref, Ref>> {
-        let new = self.storable(new)?;
+    pub fn compare_exchange(
+        &self,
+        expected: Option<Handle>,
+        new: Option<Handle>,
+    ) -> Result<std::result::Result<Local, Local>> {
+        let new = self.storable(new.map(|new| self.thread.hold(*new)))?;
         // The comparison is Java code and must run without a lock, so its verdict counts only if nothing has changed.
         loop {
-            let (current, whole) = self.snapshot()?;
-            if !self.is_same(current, expected)? {
+            let Snapshot { copy: current, whole } = self.snapshot()?;
+            if !self.is_same(current.handle(), expected)? {
                 return Ok(Err(current));
             }
             let is_replaced = match self.whole_offset() {
-                Some(offset) => self.holder.compare_exchange_ref(offset, whole, Some(new)).is_ok(),
-                None => self.replace_leaves(current, new),
+                Some(offset) => self.holder.compare_exchange_ref(offset, whole.map(|whole| *whole), Some(*new)).is_ok(),
+                None => self.replace_leaves(*current, *new),
             };
             if is_replaced {
                 return Ok(Ok(current));
@@ -139,14 +158,14 @@ impl ValuePlace {
         Class::from_word(self.value.class)
     }
 
-    fn is_same(&self, current: Ref, expected: Option<Ref>) -> Result<bool> {
+    fn is_same(&self, current: Handle, expected: Option<Handle>) -> Result<bool> {
         let class = self.class();
         let Some(expected) = expected.filter(|expected| expected.class() == class) else { return Ok(false) };
         let Some(same) = class.declared_method("byval$same", &format!("({0}{0})Z", class.descriptor())) else {
             let message = format!("value class {class} has no byval$same to compare with; {REWRITING_ADVICE}");
             return Err(self.thread.throw(Fault::NoSuchMethod, message));
         };
-        Ok(self.thread.call(same, &slots![current, expected])? != 0)
+        Ok(self.thread.call(same, arguments![current, expected])?.get())
     }
 
     /// Where the reference is, if the variable keeps its value whole in a box of its own.
@@ -154,39 +173,38 @@ impl ValuePlace {
         (self.variable.form == Form::REF).then(|| self.start + self.variable.place[0].offset as usize)
     }
 
-    /// A new box of the value, and the variable's own box if it has one.
-    fn snapshot(&self) -> Result<(Ref, Option<Ref>)> {
+    fn snapshot(&self) -> Result<Snapshot> {
         let Some(offset) = self.whole_offset() else {
             let copy = self.thread.allocate(self.class())?;
             let _lock = self.lock();
-            // SAFETY: `leaves` pairs leaves of one type.
-            self.leaves(copy).for_each(|(here, boxed, scalar)| unsafe {
-                store_scalar(boxed, scalar, load_scalar(here, scalar));
-            });
-            return Ok((copy, None));
+            for LeafPair { here, boxed, scalar } in self.leaves(*copy) {
+                // SAFETY: both leaves have this type.
+                unsafe { store_scalar(boxed, scalar, load_scalar(here, scalar)) };
+            }
+            return Ok(Snapshot { copy, whole: None });
         };
-        let whole = self.holder.get_ref(offset);
+        let whole = self.holder.get_ref(offset).map(|whole| self.thread.hold(whole));
         fence(Ordering::Acquire);
-        Ok((self.copy_of(whole)?, whole))
+        Ok(Snapshot { copy: self.copy_of(whole.as_ref().map(Local::handle))?, whole })
     }
 
-    fn copy_of(&self, original: Option<Ref>) -> Result<Ref> {
+    fn copy_of(&self, original: Option<Handle>) -> Result<Local> {
         let copy = self.thread.allocate(self.class())?;
         if let Some(original) = original {
-            heap::copy(original, HEADER_SIZE, copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
+            heap::copy(*original, HEADER_SIZE, *copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
         }
         Ok(copy)
     }
 
     /// Checks a box that is offered, and copies it if the variable would keep it.
-    fn storable(&self, offered: Option<Ref>) -> Result<Ref> {
+    fn storable(&self, offered: Option<Local>) -> Result<Local> {
         let class = self.class();
         let offered = offered.ok_or_else(|| self.thread.refuse_null_in(self.value, self.variable.field))?;
         if offered.class() != class {
             return Err(self.thread.throw_cast(offered.class(), class));
         }
-        self.thread.check_complete(offered)?;
-        if self.whole_offset().is_some() { self.copy_of(Some(offered)) } else { Ok(offered) }
+        self.thread.check_complete(*offered)?;
+        if self.whole_offset().is_some() { self.copy_of(Some(offered.handle())) } else { Ok(offered) }
     }
 
     /// It is never held across a safepoint. All who use the place have pinned it, and so agree on its address.
@@ -195,24 +213,28 @@ impl ValuePlace {
         STRIPES[(self.holder.address() + self.start) % STRIPES.len()].lock()
     }
 
-    /// The address of each leaf in this flat place and in a box of its class.
-    fn leaves(&self, object: Ref) -> impl Iterator<Item = (usize, usize, Scalar)> {
+    fn leaves(&self, object: Ref) -> impl Iterator<Item = LeafPair> {
         let (here, boxed) = (self.holder.address() + self.start, object.address() + HEADER_SIZE);
         let pairs = self.variable.place.iter().zip(&self.value.leaves);
-        pairs.map(move |(mine, its)| (here + mine.offset as usize, boxed + its.offset as usize, mine.scalar))
+        pairs.map(move |(mine, its)| LeafPair {
+            here: here + mine.offset as usize,
+            boxed: boxed + its.offset as usize,
+            scalar: mine.scalar,
+        })
     }
 
     fn write_leaves(&self, _lock: &MutexGuard<'_, ()>, new: Ref) {
-        // SAFETY: `leaves` pairs leaves of one type.
-        self.leaves(new).for_each(|(here, boxed, scalar)| unsafe {
-            store_scalar(here, scalar, load_scalar(boxed, scalar));
-        });
+        for LeafPair { here, boxed, scalar } in self.leaves(new) {
+            // SAFETY: both leaves have this type.
+            unsafe { store_scalar(here, scalar, load_scalar(boxed, scalar)) };
+        }
     }
 
     fn replace_leaves(&self, old: Ref, new: Ref) -> bool {
         let lock = self.lock();
         // SAFETY: `leaves` pairs leaves of one type.
-        let is_kept = |(here, boxed, scalar)| unsafe { load_scalar(here, scalar) == load_scalar(boxed, scalar) };
+        let is_kept =
+            |LeafPair { here, boxed, scalar }| unsafe { load_scalar(here, scalar) == load_scalar(boxed, scalar) };
         self.leaves(old).all(is_kept).then(|| self.write_leaves(&lock, new)).is_some()
     }
 }

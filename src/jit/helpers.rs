@@ -3,16 +3,18 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
 
+use smallvec::SmallVec;
+
 use super::compiled::Compiled;
 use super::ir::{Area, Effect, Function, Helper, Op, Question};
 use super::{jit, stress};
 use crate::code::{BinaryOp, Pc};
-use crate::heap::{self, Ref};
+use crate::heap::{self, Local, Ref};
 use crate::interpreter;
 use crate::layout::{ClassWord, Form, Kind, Scalar};
 use crate::platform::calls::FramePointer;
 use crate::runtime::{
-    self, Body, Callee, Class, KnownField, LookupKey, MemberKind, Method, Result, Slot, Slots, Thread, monitor,
+    self, Body, Callee, Class, FromSlot, KnownField, LookupKey, MemberKind, Method, Result, Slot, Thread, monitor,
 };
 
 /// After this many, code that was compiled before its instructions had run is compiled again.
@@ -40,8 +42,9 @@ impl Caller {
         thread.stack.above_compiled(self.0, || action(thread)).map_or(0, Slot::slot)
     }
 
-    fn enter_for_object(self, action: impl FnOnce(&'static Thread) -> Result<Ref>) -> Option<Ref> {
-        Slot::from_slot(self.enter(action))
+    fn enter_for_object(self, action: impl FnOnce(&'static Thread) -> Result<Local>) -> Option<Ref> {
+        // SAFETY: the object was held until now.
+        unsafe { Option::from_slot(self.enter(action)) }
     }
 
     /// The result of a call that preserves all registers.
@@ -50,26 +53,14 @@ impl Caller {
     }
 }
 
-/// Moves words from the overflow area, which any Java code may overwrite, to the stack, where they are roots too.
-pub fn with_overflow_on_stack<R>(thread: &Thread, count: usize, action: impl FnOnce(&Slots) -> R) -> R {
-    #[inline(never)]
-    fn with<const N: usize, R>(thread: &Thread, count: usize, action: impl FnOnce(&Slots) -> R) -> R {
-        let words: [Cell<u64>; N] = [const { Cell::new(0) }; N];
-        words.iter().zip(&thread.overflow()[..count]).for_each(|(word, given)| word.set(given.get()));
-        let result = action(std::hint::black_box(&words));
-        std::hint::black_box(&words);
-        result
-    }
-    const FEW: usize = 16;
-    if count <= FEW {
-        with::<FEW, R>(thread, count, action)
-    } else {
-        with::<{ Thread::OVERFLOW_WORDS }, R>(thread, count, action)
-    }
+/// Copies words from the overflow area, which any Java code may overwrite.
+pub fn copy_overflow(thread: &Thread, count: usize) -> SmallVec<[Cell<u64>; 16]> {
+    thread.overflow()[..count].iter().cloned().collect()
 }
 
 fn class(word: u32) -> &'static Class {
-    Class::from_word(ClassWord(word))
+    // SAFETY: compiled code passes only the words of classes.
+    Class::from_word(unsafe { ClassWord::from_bits(word) })
 }
 
 macro_rules! address {
@@ -124,7 +115,7 @@ pub fn allocate_address() -> usize {
 pub fn monitor_address(is_enter: bool) -> usize {
     extern "C" fn enter(caller: Caller, object: Ref) {
         caller.enter(|thread| {
-            monitor::enter(thread, object);
+            monitor::enter(thread, thread.hold(object).handle());
             Ok(())
         });
     }
@@ -158,11 +149,11 @@ pub fn step_address() -> usize {
         let operands = body.code.operands(Pc(pc));
         let count = operands.reads.iter().map(|run| run.len()).sum::<usize>().max(operands.writes.len()).max(1);
         caller.enter(|thread| {
-            with_overflow_on_stack(thread, count, |words| {
-                interpreter::step_alone(thread, body, Pc(pc), words)?;
-                thread.overflow().iter().zip(&words[..count]).for_each(|(result, word)| result.set(word.get()));
-                Ok(())
-            })
+            let words = copy_overflow(thread, count);
+            // SAFETY: compiled code has just stored the instruction's operands.
+            unsafe { interpreter::step_alone(thread, body, Pc(pc), &words) }?;
+            thread.overflow().iter().zip(&words).for_each(|(result, word)| result.set(word.get()));
+            Ok(())
         });
     }
     address!(step)
@@ -183,7 +174,10 @@ pub fn initialize() -> Op {
 pub fn select_for_handle(callee: Callee) -> Op {
     fn select(caller: Caller, callee: Callee, arguments: [Option<Ref>; 2]) -> u64 {
         let arguments = arguments.map(|argument| Cell::new(argument.slot()));
-        caller.enter(|thread| callee.select(thread, &arguments).map(|method| std::ptr::from_ref(method) as u64))
+        // SAFETY: the callee looks only at these two.
+        caller.enter(|thread| {
+            unsafe { callee.select(thread, &arguments) }.map(|method| std::ptr::from_ref(method) as u64)
+        })
     }
     extern "C" fn handle(caller: Caller, handle: Option<Ref>, _: Option<Ref>) -> u64 {
         select(caller, Callee::Handle, [handle, None])
@@ -205,10 +199,10 @@ pub fn select_for_handle(callee: Callee) -> Op {
 
 pub fn remainder(kind: Kind) -> Op {
     extern "C" fn float(a: f32, b: f32) -> f32 {
-        f32::from_slot(BinaryOp::Rem.apply(Kind::Float, a.slot(), b.slot()).unwrap_or_default())
+        f32::from_bits(BinaryOp::Rem.apply(Kind::Float, a.slot(), b.slot()).unwrap_or_default() as u32)
     }
     extern "C" fn double(a: f64, b: f64) -> f64 {
-        f64::from_slot(BinaryOp::Rem.apply(Kind::Double, a.slot(), b.slot()).unwrap_or_default())
+        f64::from_bits(BinaryOp::Rem.apply(Kind::Double, a.slot(), b.slot()).unwrap_or_default())
     }
     match kind {
         Kind::Float => leaf("remainder", float as extern "C" fn(_, _) -> _, Effect::Pure),
@@ -232,7 +226,7 @@ pub fn identity_hash() -> Op {
 
 pub fn clone() -> Op {
     extern "C" fn clone(caller: Caller, object: Ref) -> Option<Ref> {
-        caller.enter_for_object(|thread| thread.clone_object(object))
+        caller.enter_for_object(|thread| thread.clone_object(thread.hold(object).handle()))
     }
     in_runtime("clone", clone as extern "C" fn(_, _) -> _)
 }
@@ -246,7 +240,11 @@ pub fn new_array_of() -> Op {
 
 pub fn copy_array() -> Op {
     extern "C" fn copy_array(caller: Caller, source: Option<Ref>, from: i32, target: Option<Ref>, to: i32, count: i32) {
-        caller.enter(|thread| runtime::copy_array(thread, (source, from), (target, to), count));
+        caller.enter(|thread| {
+            let held = [source, target].map(|array| array.map(|array| thread.hold(array)));
+            let [source, target] = held.each_ref().map(|array| array.as_ref().map(Local::handle));
+            runtime::copy_array(thread, (source, from), (target, to), count)
+        });
     }
     in_runtime("copy_array", copy_array as extern "C" fn(_, _, _, _, _, _))
 }

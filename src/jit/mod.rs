@@ -199,7 +199,7 @@ impl Compiler for Jit {
             .try_for_each(visit)
     }
 
-    fn stale_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize)) {
+    fn live_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize)) {
         self.stale_words.visit(run, visit);
     }
 

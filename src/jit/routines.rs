@@ -22,15 +22,14 @@ fn reading(name: &'static str, function: impl Function<()>) -> Op {
 
 pub fn fill() -> Op {
     extern "C" fn fill_bytes(array: Ref, start: u32, count: u32, byte: i32) {
-        array.elements_mut::<i8>()[start as usize..][..count as usize].fill(byte as i8);
+        array.elements().part(start as usize, count as usize).expect("the range was checked").fill(byte as i8);
     }
     leaf("fill_bytes", fill_bytes as extern "C" fn(_, _, _, _), Effect::Writes(Area::Elements(Scalar::Byte)))
 }
 
 fn bytes(array: &Ref) -> &[u8] {
-    let signed = array.elements::<i8>();
-    // SAFETY: the two types have one layout.
-    unsafe { std::slice::from_raw_parts(signed.as_ptr().cast(), signed.len()) }
+    // SAFETY: a routine reaches no safepoint, and a racing write only changes its answer.
+    unsafe { array.elements().as_slice() }
 }
 
 fn part(array: &Ref, start: u32, count: u32) -> &[u8] {

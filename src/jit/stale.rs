@@ -1,4 +1,4 @@
-//! The words in compiled frames that only look like references, because the code will never read them again.
+//! Tells the words in compiled frames that the code will read again from those that are stale.
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ use crate::platform::liveness::{Kept, Live};
 pub struct StaleWords(Mutex<FxHashMap<(usize, Kept), Live>>);
 
 impl StaleWords {
-    /// Visits their addresses in a run of frames, which is given innermost first.
+    /// Visits the addresses of the live ones in a run of frames, which is given innermost first.
     pub fn visit(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize)) {
         let mut known = self.0.lock();
         // The outermost was called by the interpreter, which has no reference in a register.
@@ -22,9 +22,9 @@ impl StaleWords {
             let compiled = Compiled::returning_to(address).expect("the run is of compiled frames");
             let live = known.entry((address, for_caller)).or_insert_with(|| compiled.live_at(address, for_caller));
             for_caller = live.kept();
-            frame.visit_stale_words(live, visit);
+            frame.visit_live_words(live, visit);
             if depth == 0 {
-                frame.visit_stale_words_of_stub(live, compiled.call_at(address), visit);
+                frame.visit_live_words_of_stub(live, compiled.call_at(address), visit);
             }
         }
     }

@@ -13,7 +13,7 @@
 //! ```
 //!
 //! A place in memory is therefore a list of [`Leaf`]s, in slot order, and not one offset.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod call;
 mod object;

@@ -115,7 +115,7 @@ mod tests {
     use crate::layout::{ClassWord, MAX_LEAVES, TooLarge, ValueLayout};
 
     fn value(fields: &[Form]) -> Result<&'static ValueLayout, TooLarge> {
-        let layout = ValueLayout::new("V", ClassWord(0), false, fields.iter().map(|&form| ("f", "", form)))?;
+        let layout = ValueLayout::new("V", ClassWord::OF_NO_CLASS, false, fields.iter().map(|&form| ("f", "", form)))?;
         Ok(Box::leak(Box::new(layout)))
     }
 

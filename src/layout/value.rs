@@ -17,7 +17,27 @@ pub struct TooLarge(usize);
 
 /// The first word of each box of a class, by which the runtime finds that class again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ClassWord(pub u32);
+pub struct ClassWord(u32);
+
+impl ClassWord {
+    /// # Safety
+    /// `bits` must be the word of a class by the time that the runtime is asked for that class.
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "it only passes a promise on")]
+    pub const unsafe fn from_bits(bits: u32) -> ClassWord {
+        ClassWord(bits)
+    }
+
+    /// The word as an object's header holds it.
+    #[inline(always)]
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// For a layout that no runtime will see.
+    #[cfg(test)]
+    pub const OF_NO_CLASS: ClassWord = ClassWord(0);
+}
 
 /// What a variable holds: one scalar, or the leaves of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -69,18 +69,19 @@ pub struct MachineFrame {
 }
 
 impl MachineFrame {
-    pub fn visit_stale_words(&self, live: &Live, visit: &mut dyn FnMut(usize)) {
-        self.words.clone().step_by(WORD).filter(|word| !live.has_word(word - self.words.start)).for_each(visit);
+    /// Visits the addresses of the words that will be read again.
+    pub fn visit_live_words(&self, live: &Live, visit: &mut dyn FnMut(usize)) {
+        self.words.clone().step_by(WORD).filter(|word| live.has_word(word - self.words.start)).for_each(visit);
     }
 
     /// The same for the registers that a stub has pushed, if that is what this frame has called.
-    pub fn visit_stale_words_of_stub(&self, live: &Live, call: Call, visit: &mut dyn FnMut(usize)) {
+    pub fn visit_live_words_of_stub(&self, live: &Live, call: Call, visit: &mut dyn FnMut(usize)) {
         let (kept, vector_words) = (live.kept().len(), 32);
         let pushed = live.pushed().chain(std::iter::repeat_n(false, vector_words));
         // Above them are the return address, the frame pointer and the thread.
         let addresses = (4..).map(|below| self.words.start - below * WORD);
         let pushed = addresses.zip(pushed).take(if call.preserves { usize::MAX } else { kept });
-        pushed.filter(|(_, is_live)| !is_live).for_each(|(address, _)| visit(address));
+        pushed.filter(|(_, is_live)| *is_live).for_each(|(address, _)| visit(address));
     }
 }
 

@@ -1,8 +1,7 @@
-//! The machine stack: its bounds, and making the registers visible on it.
+//! The machine stack: its bounds, and how much of it is in use.
 
 use std::arch::asm;
-use std::hint::black_box;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 
@@ -27,37 +26,4 @@ pub fn stack_pointer() -> usize {
     // SAFETY: only reads a register.
     unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
     pointer
-}
-
-/// Calls `f` with an address above which the stack holds every live value of the callers and all that `f` captured.
-/// Those words stay put until `f` returns, so another thread may scan them meanwhile.
-#[inline(never)]
-pub fn with_registers_saved<R, F: FnOnce(usize) -> R>(f: F) -> R {
-    #[inline(never)]
-    fn call_below<R, F: FnOnce(usize) -> R>(f: &mut ManuallyDrop<F>, top: usize) -> R {
-        // SAFETY: the one caller never uses `f` again.
-        (unsafe { ManuallyDrop::take(f) })(top)
-    }
-
-    // A callee-saved register either still has the caller's value, or the prologue has pushed that value.
-    let mut registers = [0_usize; 6];
-    // SAFETY: writes the six words of `registers` and nothing else.
-    unsafe {
-        asm!(
-            "mov [rax], rbx", "mov [rax + 8], rbp", "mov [rax + 16], r12",
-            "mov [rax + 24], r13", "mov [rax + 32], r14", "mov [rax + 40], r15",
-            in("rax") registers.as_mut_ptr(),
-            options(nostack, preserves_flags),
-        );
-    }
-    let mut f = ManuallyDrop::new(f);
-    let result = call_below(black_box(&mut f), stack_pointer());
-    black_box((&registers, &f));
-    result
-}
-
-/// Overwrites the stack just below the caller, where returned functions have left words that look like references.
-#[inline(never)]
-pub fn wipe_dead_frames() {
-    black_box(&mut [0_usize; 512]);
 }

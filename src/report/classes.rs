@@ -1,10 +1,10 @@
 //! A subject's classes, in a running VM. The class library reads the jar, and the application's loader loads from it.
 
 use super::{Error, Result, Subject, names};
+use crate::arguments;
 use crate::classfile::ClassFile;
-use crate::heap::Ref;
-use crate::runtime::{self, Class, Loader, Slot, Thread, Thrown, strings};
-use crate::slots;
+use crate::heap::{Handle, Local};
+use crate::runtime::{self, Class, Loader, Thread, Thrown, strings};
 
 pub struct Classes {
     pub(super) thread: &'static Thread,
@@ -58,23 +58,23 @@ impl Classes {
 
     fn jar_entries(&self, path: &str) -> runtime::Result<Vec<String>> {
         let thread = self.thread;
-        let path = slots![strings::new(thread, path)?];
-        let jar = thread.construct("java/util/zip/ZipFile", "(Ljava/lang/String;)V", &path)?;
-        let entries = self.ask(jar, "entries", "()Ljava/util/Enumeration;")?;
+        let path = arguments![strings::new(thread, path)?];
+        let jar = thread.construct("java/util/zip/ZipFile", "(Ljava/lang/String;)V", path)?;
+        let entries = self.ask(jar.handle(), "entries", "()Ljava/util/Enumeration;")?;
         let mut names = Vec::new();
-        while thread.call_named("hasMoreElements", "()Z", &slots![entries])? != 0 {
-            let entry = self.ask(entries, "nextElement", "()Ljava/lang/Object;")?;
-            names.push(strings::text(self.ask(entry, "getName", "()Ljava/lang/String;")?));
+        while thread.call_named("hasMoreElements", "()Z", arguments![&entries])?.get() {
+            let entry = self.ask(entries.handle(), "nextElement", "()Ljava/lang/Object;")?;
+            names.push(strings::text(*self.ask(entry.handle(), "getName", "()Ljava/lang/String;")?));
         }
         Ok(names)
     }
 
-    fn ask(&self, object: Ref, name: &str, descriptor: &str) -> runtime::Result<Ref> {
-        self.thread.non_null(Slot::from_slot(self.thread.call_named(name, descriptor, &slots![object])?))
+    fn ask(&self, object: Handle, name: &str, descriptor: &str) -> runtime::Result<Local> {
+        self.thread.non_null(self.thread.call_named(name, descriptor, arguments![object])?.into_object())
     }
 
     pub(super) fn explain(&self, thrown: Thrown) -> String {
-        Thread::describe(self.thread.catch(thrown)).lines().next().unwrap_or_default().to_owned()
+        Thread::describe(*self.thread.catch(thrown)).lines().next().unwrap_or_default().to_owned()
     }
 
     /// Runs none of the class's code.
@@ -85,11 +85,11 @@ impl Classes {
     /// The file of a class that cannot be loaded, for want of its superclass perhaps.
     pub(super) fn parse(&self, name: &str) -> Option<&'static ClassFile<'static>> {
         let read = || {
-            let resource = slots![strings::new(self.thread, &format!("{name}.class"))?];
+            let resource = arguments![strings::new(self.thread, &format!("{name}.class"))?];
             let descriptor = "(Ljava/lang/String;)Ljava/io/InputStream;";
             let stream =
-                self.thread.call_static("java/lang/ClassLoader", "getSystemResourceAsStream", descriptor, &resource)?;
-            self.ask(self.thread.non_null(Slot::from_slot(stream))?, "readAllBytes", "()[B")
+                self.thread.call_static("java/lang/ClassLoader", "getSystemResourceAsStream", descriptor, resource)?;
+            self.ask(self.thread.non_null(stream.into_object())?.handle(), "readAllBytes", "()[B")
         };
         let bytes = read().map_err(|thrown| self.explain(thrown)).ok()?.elements::<u8>().to_vec();
         Some(Box::leak(Box::new(ClassFile::parse(bytes.leak()).ok()?)))

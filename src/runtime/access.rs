@@ -1,8 +1,8 @@
 //! Who may use which class and member (JVMS 5.4.4).
 
-use super::{Class, Fault, Result, Slot, Source, Thread, strings};
+use super::{Class, Fault, Result, Source, Thread, strings};
+use crate::arguments;
 use crate::classfile::AccessFlags;
-use crate::slots;
 
 impl Class {
     /// A class whose claim to a nest does not hold is its own host.
@@ -51,11 +51,12 @@ impl Class {
         if mine == theirs || other.loader.is_boot() && matches!(other.package(), "java/lang") {
             return Ok(true);
         }
+        let [mine, theirs] = [mine, theirs].map(|module| module.map(|module| thread.hold(module)));
+        let (mine, theirs) = (mine.as_ref(), theirs.as_ref());
         let package = strings::new(thread, &other.package().replace('/', "."))?;
-        let ask =
-            |name, descriptor, arguments: &[u64]| thread.call_named(name, descriptor, arguments).map(bool::from_slot);
-        Ok(ask("canRead", "(Ljava/lang/Module;)Z", &slots![mine, theirs])?
-            && ask("isExported", "(Ljava/lang/String;Ljava/lang/Module;)Z", &slots![theirs, package, mine])?)
+        let ask = |name, descriptor, arguments| Ok(thread.call_named(name, descriptor, arguments)?.get::<bool>());
+        Ok(ask("canRead", "(Ljava/lang/Module;)Z", arguments![mine, theirs])?
+            && ask("isExported", "(Ljava/lang/String;Ljava/lang/Module;)Z", arguments![theirs, package, mine])?)
     }
 
     /// Whether this class may use a member of `holder` that it names as a member of `named`.

@@ -1,10 +1,10 @@
 //! Array classes, and what can be done with arrays of any kind, flat ones included.
 
 use super::class::Blueprint;
-use super::{Class, ClassKind, Fault, HasClass, Result, Slot, Thread, Thrown, Variable, known};
+use super::{Class, ClassKind, Fault, HasClass, JavaValue, Result, Thread, Thrown, Variable, known};
 use crate::classfile::{AccessFlags, NameStore};
 use crate::code::Event;
-use crate::heap::{self, Ref, Shape};
+use crate::heap::{self, Handle, Local, Ref, Shape};
 use crate::layout::{ArrayLayout, Form, Scalar};
 
 const MAX_DIMENSIONS: usize = 255;
@@ -66,43 +66,43 @@ pub fn check_index(thread: &'static Thread, array: Ref, index: i32) -> Result<u3
 
 impl Thread {
     #[inline]
-    pub fn new_array(&'static self, array_class: &'static Class, length: i32) -> Result<Ref> {
+    pub fn new_array(&'static self, array_class: &'static Class, length: i32) -> Result<Local> {
         let length = u32::try_from(length).map_err(|_| self.throw(Fault::NegativeArraySize, length))?;
-        self.mutator().allocate_array(array_class.shape(), length).ok_or_else(|| self.throw_out_of_memory())
+        self.hold_new(self.mutator().allocate_array(array_class.shape(), length))
     }
 
     #[inline]
-    pub fn new_array_of(&'static self, element: &'static Class, length: i32) -> Result<Ref> {
+    pub fn new_array_of(&'static self, element: &'static Class, length: i32) -> Result<Local> {
         self.new_array(element.array_class(self)?, length)
     }
 
     #[inline]
-    pub fn new_primitive_array(&'static self, scalar: Scalar, length: i32) -> Result<Ref> {
+    pub fn new_primitive_array(&'static self, scalar: Scalar, length: i32) -> Result<Local> {
         self.new_array_of(known().primitive(Some(scalar)), length)
     }
 
-    /// An array with an element for each item, made one by one so that each is safe from the collector at once.
-    pub fn collect_array<T>(
+    /// An array with an element for each item.
+    pub fn collect_array<'a, T, E: Into<JavaValue<'a>>>(
         &'static self,
         element: &'static Class,
         items: impl ExactSizeIterator<Item = T>,
-        mut make: impl FnMut(T) -> Result<Option<Ref>>,
-    ) -> Result<Ref> {
+        mut make: impl FnMut(T) -> Result<E>,
+    ) -> Result<Local> {
         let array = self.new_array_of(element, items.len() as i32)?;
         for (index, item) in items.enumerate() {
-            self.set_element(array, index as i32, make(item)?.slot())?;
+            self.set_element(array.handle(), index as i32, make(item)?.into())?;
         }
         Ok(array)
     }
 
     /// `array_class` has at least as many dimensions as there are lengths.
-    pub fn new_multi_array(&'static self, array_class: &'static Class, lengths: &[i32]) -> Result<Ref> {
+    pub fn new_multi_array(&'static self, array_class: &'static Class, lengths: &[i32]) -> Result<Local> {
         if let Some(&negative) = lengths.iter().find(|&&length| length < 0) {
             return Err(self.throw(Fault::NegativeArraySize, negative));
         }
         match (lengths, array_class.element()) {
             ([length, inner @ ..], Some(row)) if !inner.is_empty() => {
-                self.collect_array(row, 0..*length, |_| self.new_multi_array(row, inner).map(Some))
+                self.collect_array(row, 0..*length, |_| self.new_multi_array(row, inner))
             }
             _ => self.new_array(array_class, lengths[0]),
         }
@@ -116,36 +116,32 @@ impl Thread {
         Ok((variable, array.address() + layout.offset(check_index(self, array, index)?)))
     }
 
-    /// An element of any array as a slot; a value is boxed.
-    pub fn get_element(&'static self, array: Ref, index: i32) -> Result<u64> {
-        let (variable, base) = self.element(array, index)?;
-        // SAFETY: `element` checked the index, and `base` points into the array and so pins it.
-        let slot = unsafe { variable.get(self, base) };
-        std::hint::black_box(array);
-        slot
+    /// An element of any array; a value is boxed.
+    pub fn get_element(&'static self, array: Handle, index: i32) -> Result<JavaValue<'static>> {
+        let (variable, base) = self.element(*array, index)?;
+        // SAFETY: `element` checked the index, and the array stays in place.
+        Ok(unsafe { JavaValue::from_slot(self, variable.boxed_kind(), variable.get(self, base)?) })
     }
 
-    /// Stores a slot of the array's kind, checking a reference's class and unboxing a value.
-    pub fn set_element(&'static self, array: Ref, index: i32, slot: u64) -> Result<()> {
-        let (variable, base) = self.element(array, index)?;
+    /// Stores an element, checking a reference's class and unboxing a value. Panics if it has the wrong kind.
+    pub fn set_element(&'static self, array: Handle, index: i32, mut stored: JavaValue) -> Result<()> {
+        let (variable, base) = self.element(*array, index)?;
+        assert_eq!(stored.kind(), variable.boxed_kind());
         if let Some(element) = array.class().element().filter(|element| !element.is_primitive())
-            && let Some(object) = Option::<Ref>::from_slot(slot)
+            && let Some(object) = stored.get::<Option<Ref>>()
             && !object.class().is_subtype_of(element)
         {
             return Err(self.throw(Fault::ArrayStore, object.class()));
         }
-        let slot = match variable.value {
-            Some(_) => self.copyable(Slot::from_slot(slot), array, variable, base - array.address())?.slot(),
-            None => slot,
-        };
-        // SAFETY: as in `get_element`, and the class was just checked.
-        let stored = unsafe { variable.set(self, base, slot) };
-        std::hint::black_box(array);
-        stored
+        if variable.value.is_some() {
+            stored = self.copyable(stored.into_object(), array, variable, base - array.address())?.into();
+        }
+        // SAFETY: as in `get_element`, and kind and class were just checked.
+        unsafe { variable.set(self, base, stored.slot()) }
     }
 
     /// `Object.clone`.
-    pub fn clone_object(&'static self, original: Ref) -> Result<Ref> {
+    pub fn clone_object(&'static self, original: Handle) -> Result<Local> {
         let class = original.class();
         if !class.is_subtype_of(known().cloneable) {
             return Err(self.throw(Fault::CloneNotSupported, class));
@@ -154,8 +150,8 @@ impl Thread {
             Some((_, layout)) => (self.new_array(class, original.length() as i32)?, layout.base as usize),
             None => (self.allocate(class)?, heap::HEADER_SIZE),
         };
-        heap::copy(original, start, copy, start, original.size() - start);
-        self.notice(Event::Constructed, copy)?;
+        heap::copy(*original, start, *copy, start, original.size() - start);
+        self.notice(Event::Constructed, copy.handle())?;
         Ok(copy)
     }
 }
@@ -163,8 +159,8 @@ impl Thread {
 /// `System.arraycopy`.
 pub fn copy_array(
     thread: &'static Thread,
-    (source, from): (Option<Ref>, i32),
-    (target, to): (Option<Ref>, i32),
+    (source, from): (Option<Handle>, i32),
+    (target, to): (Option<Handle>, i32),
     count: i32,
 ) -> Result<()> {
     let (source, target) = (thread.non_null(source)?, thread.non_null(target)?);
@@ -197,8 +193,11 @@ pub fn copy_array(
     }
     if source_class == target_class || !source_class.holds_values() && source_element.is_subtype_of(target_element) {
         let bytes = count as usize * layout.stride as usize;
-        heap::copy(source, layout.offset(from as u32), target, layout.offset(to as u32), bytes);
+        heap::copy(*source, layout.offset(from as u32), *target, layout.offset(to as u32), bytes);
         return Ok(());
     }
-    (0..count).try_for_each(|index| thread.set_element(target, to + index, thread.get_element(source, from + index)?))
+    for index in 0..count {
+        thread.set_element(target, to + index, thread.get_element(source, from + index)?)?;
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::method::Origin;
 use super::shared::identity;
 use super::{Callee, Class, Fault, Field, Method, Profile, Receivers, Result, Thread, Thrown, adapter, journal};
-use crate::code::{Failure, Liveness, Pc, PoolIndex, RegisterCode, Resolver, translate};
+use crate::code::{Failure, Liveness, Pc, PoolIndex, References, RegisterCode, Resolver, translate};
 use crate::heap::{Ref, Root};
 use crate::layout::{Kind, Leaf, Signature, ValueLayout};
 
@@ -77,6 +77,7 @@ pub struct Body {
     pub loop_entries: Box<[AtomicUsize]>,
 
     liveness: OnceLock<Liveness>,
+    references: OnceLock<References>,
     /// The class's arena holds them.
     failures: Box<[Ref]>,
 }
@@ -102,6 +103,7 @@ impl Body {
             entries: Profile::default(),
             loop_entries: blanks(code.loops.len()),
             liveness: OnceLock::new(),
+            references: OnceLock::new(),
             failures: Box::default(),
             code,
         }
@@ -114,6 +116,11 @@ impl Body {
 
     pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Liveness::of(&self.code))
+    }
+
+    /// The roots of a frame of this code. Most code is never on a stack during a collection, and never asks.
+    pub fn references(&self) -> &References {
+        self.references.get_or_init(|| References::of(&self.code, &self.argument_kinds, self.liveness()))
     }
 
     /// The bytecode that an instruction came from; `None` in a native method or an adapter.
@@ -205,7 +212,7 @@ struct Translation {
 
 impl Translation {
     fn defer(&mut self, thrown: Thrown) -> Failure {
-        self.failures.push(Root::new(Some(self.thread.catch(thrown))));
+        self.failures.push(Root::new(Some(*self.thread.catch(thrown))));
         Failure(self.failures.len() as u32 - 1)
     }
 }

@@ -1,33 +1,61 @@
-//! Calling Java from Rust, and making objects. Every value is boxed here: one slot for each argument, the receiver first.
+//! Calling Java from Rust, and making objects. Every value is boxed here: one [`JavaValue`] for each argument, the receiver first.
 
 use std::cell::Cell;
 
-use smallvec::SmallVec;
-
-use super::{Callee, Class, Fault, HasClass, Loader, Method, Result, Slot, Thread, journal, vm};
+use super::{Callee, Class, Fault, HasClass, JavaValue, Loader, Method, Result, Thread, journal, vm};
 use crate::classfile::FlatMarks;
-use crate::heap::Ref;
+use crate::heap::{Local, Ref};
+use crate::layout::Kind;
 
 impl Thread {
-    /// Runs exactly this method, and initializes nothing. References in `arguments` must be kept alive by the caller.
-    pub fn call(&'static self, method: &'static Method, arguments: &[u64]) -> Result<u64> {
-        let mut slots: SmallVec<[Cell<u64>; 8]> = arguments.iter().copied().map(Cell::new).collect();
-        slots.resize(arguments.len().max(1), Cell::new(0));
-        let outcome = (vm().execute)(self, method.adapted(FlatMarks::default()), &slots);
-        // Translating the method may collect before the arguments are in its frame, and these pin them until then.
-        std::hint::black_box(arguments);
-        outcome.map(|()| slots[0].get())
+    /// Runs exactly this method, and initializes nothing. A method without a result yields the `int` 0.
+    ///
+    /// Panics unless the arguments have the kinds that the method takes.
+    pub fn call(&'static self, method: &'static Method, arguments: Vec<JavaValue>) -> Result<JavaValue<'static>> {
+        self.check_stack()?;
+        self.mutator().collect_if_stressed();
+        let body = method.adapted(FlatMarks::default()).body(self)?;
+        let kinds = arguments.iter().map(JavaValue::kind);
+        assert!(kinds.eq(body.argument_kinds.iter().copied()), "{method} cannot take {arguments:?}");
+        let base = self.stack.free_slot();
+        if !self.stack.has_room(body, base) {
+            return Err(self.throw_stack_overflow());
+        }
+        // SAFETY: the slots are free, and get the kinds that the method takes. No safepoint comes before its frame holds
+        // them, or between its return and the reading of its result.
+        unsafe {
+            let frame = &self.stack.slots()[base..];
+            for (argument, slot) in arguments.into_iter().zip(frame) {
+                slot.set(argument.slot());
+            }
+            (vm().execute)(self, body, base)?;
+            Ok(match body.result_kinds.first() {
+                Some(&kind) => JavaValue::from_slot(self, kind, frame[0].get()),
+                None => JavaValue::primitive(Kind::Int, 0),
+            })
+        }
     }
 
     /// Runs the receiver's override of a method.
-    pub fn call_virtual(&'static self, method: &'static Method, arguments: &[u64]) -> Result<u64> {
-        self.non_null(Slot::from_slot(arguments[0]))?;
-        self.call(Callee::overridable(method).select(self, &[Cell::new(arguments[0])])?.declared(), arguments)
+    pub fn call_virtual(
+        &'static self,
+        method: &'static Method,
+        arguments: Vec<JavaValue>,
+    ) -> Result<JavaValue<'static>> {
+        let receiver = self.non_null(arguments[0].get::<Option<Ref>>())?;
+        // SAFETY: the receiver is all that such a callee looks at.
+        let selected = unsafe { Callee::overridable(method).select(self, &[Cell::new(receiver.address() as u64)]) }?;
+        self.call(selected.declared(), arguments)
     }
 
     /// Runs the receiver's method of this name.
-    pub fn call_named(&'static self, name: &str, descriptor: &str, arguments: &[u64]) -> Result<u64> {
-        let class = self.non_null(Slot::from_slot(arguments[0]))?.class();
+    pub fn call_named(
+        &'static self,
+        name: &str,
+        descriptor: &str,
+        arguments: Vec<JavaValue>,
+    ) -> Result<JavaValue<'static>> {
+        let class = self.non_null(arguments[0].get::<Option<Ref>>())?.class();
         self.call(class.resolve_method(self, name, descriptor, false)?, arguments)
     }
 
@@ -37,12 +65,13 @@ impl Thread {
         class_name: &str,
         name: &str,
         descriptor: &str,
-        arguments: &[u64],
-    ) -> Result<u64> {
+        arguments: Vec<JavaValue>,
+    ) -> Result<JavaValue<'static>> {
         let class = self.initialized_class(class_name)?;
         self.call(class.resolve_method(self, name, descriptor, class.is_interface())?, arguments)
     }
 
+    /// Loads and initializes a class of the boot loader.
     pub fn initialized_class(&'static self, boot_class_name: &str) -> Result<&'static Class> {
         let class = Loader::boot().load(self, boot_class_name)?;
         class.initialize(self)?;
@@ -65,18 +94,18 @@ impl Thread {
     }
 
     /// `new` of a boot class, with the constructor of this descriptor.
-    pub fn construct(&'static self, class_name: &str, descriptor: &str, arguments: &[u64]) -> Result<Ref> {
+    pub fn construct(&'static self, class_name: &str, descriptor: &str, arguments: Vec<JavaValue>) -> Result<Local> {
         let class = Loader::boot().load(self, class_name)?;
         let object = self.instantiate(class)?;
-        let all: SmallVec<[u64; 8]> = std::iter::once(object.slot()).chain(arguments.iter().copied()).collect();
-        self.call(class.resolve_method(self, "<init>", descriptor, false)?, &all)?;
-        std::hint::black_box(arguments);
+        let mut all = arguments;
+        all.insert(0, JavaValue::from(&object));
+        self.call(class.resolve_method(self, "<init>", descriptor, false)?, all)?;
         Ok(object)
     }
 
     /// The `new` instruction.
     #[inline]
-    pub fn instantiate(&'static self, class: &'static Class) -> Result<Ref> {
+    pub fn instantiate(&'static self, class: &'static Class) -> Result<Local> {
         if !class.is_concrete() {
             return Err(self.throw(Fault::Instantiation, class));
         }
@@ -86,11 +115,18 @@ impl Thread {
 
     /// A blank object, whether or not its class is initialized.
     #[inline]
-    pub fn allocate(&'static self, class: &'static Class) -> Result<Ref> {
+    pub fn allocate(&'static self, class: &'static Class) -> Result<Local> {
         journal::counting(class).inspect(|journal| journal.note_box(self, class));
-        self.mutator().allocate(class.shape()).ok_or_else(|| self.throw_out_of_memory())
+        self.hold_new(self.mutator().allocate(class.shape()))
     }
 
+    /// Holds what the heap has just made, or throws if it had no room.
+    #[inline(always)]
+    pub(super) fn hold_new(&'static self, object: Option<Ref>) -> Result<Local> {
+        object.map(|object| self.hold(object)).ok_or_else(|| self.throw_out_of_memory())
+    }
+
+    /// The object never moves, so it needs no holding.
     pub(super) fn allocate_immortal(&'static self, class: &'static Class) -> Result<Ref> {
         self.mutator().allocate_immortal(class.shape()).ok_or_else(|| self.throw_out_of_memory())
     }

@@ -108,7 +108,8 @@ pub(super) struct Site {
 impl Site {
     pub fn reserve(arena: &'static Arena, vtable_length: usize) -> Site {
         let address = arena.alloc_low(size_of::<Class>() + vtable_length * size_of::<&Method>());
-        Site { word: ClassWord(address as u32), arena, vtable_length }
+        // SAFETY: a class's members, which alone get the word early, are not published before `build`.
+        Site { word: unsafe { ClassWord::from_bits(address as u32) }, arena, vtable_length }
     }
 
     pub fn build(self, blueprint: Blueprint, vtable: &[&'static Method]) -> &'static Class {
@@ -118,14 +119,14 @@ impl Site {
         let depth = superclass.map_or(0, |superclass| superclass.depth + 1);
         let mut display = superclass.map_or([0; DISPLAY_DEPTH], |superclass| superclass.display);
         if let Some(own) = display.get_mut(depth) {
-            *own = self.word.0;
+            *own = self.word.bits();
         }
         let (element_word, holds_values, pool_length) = match &kind {
-            ClassKind::Array { element, .. } => (element.word().0, element.value.is_some(), 0),
+            ClassKind::Array { element, .. } => (element.word().bits(), element.value.is_some(), 0),
             ClassKind::Declared(file) => (0, false, file.pool.len()),
             _ => (0, false, 0),
         };
-        let address = self.word.0 as usize as *mut Class;
+        let address = self.word.bits() as usize as *mut Class;
         // SAFETY: `reserve` made room in the arena for one class and this many table entries, and `self` is used up.
         unsafe {
             let entries = address.add(1).cast::<&'static Method>();
@@ -192,12 +193,13 @@ impl Class {
     #[inline(always)]
     pub fn from_word(word: ClassWord) -> &'static Class {
         // SAFETY: a class word comes from `Site::reserve`, and is not published before its class is built.
-        unsafe { &*(word.0 as usize as *const Class) }
+        unsafe { &*(word.bits() as usize as *const Class) }
     }
 
     #[inline(always)]
     pub fn word(&self) -> ClassWord {
-        ClassWord(std::ptr::from_ref(self) as u32)
+        // SAFETY: a class's word is its address.
+        unsafe { ClassWord::from_bits(std::ptr::from_ref(self) as u32) }
     }
 
     /// Whether its arena is about to be freed.
@@ -315,7 +317,7 @@ impl Class {
     pub fn is_subtype_of(&'static self, other: &'static Class) -> bool {
         self == other
             || match other.display_depth() {
-                Some(depth) => self.display[depth] == other.word().0,
+                Some(depth) => self.display[depth] == other.word().bits(),
                 None => self.is_remote_subtype_of(other),
             }
     }
@@ -364,6 +366,7 @@ pub trait HasClass {
 impl HasClass for Ref {
     #[inline(always)]
     fn class(self) -> &'static Class {
-        Class::from_word(ClassWord(self.class_word()))
+        // SAFETY: every shape of a running VM is the first field of a class.
+        Class::from_word(unsafe { ClassWord::from_bits(self.class_word()) })
     }
 }

@@ -75,7 +75,7 @@ impl Class {
                 let mine = match resolve() {
                     Ok(resolved) => resolved,
                     Err(thrown) if !thread.is_throwing(Fault::Linkage) => return Err(thrown),
-                    Err(thrown) => Resolved::Failed(self.arena.hold(thread.catch(thrown))),
+                    Err(thrown) => Resolved::Failed(self.arena.hold(*thread.catch(thrown))),
                 };
                 let _first_wins = PUBLISHING.lock();
                 let resolved = self.constants.get(index).unwrap_or_else(|| self.arena.alloc(mine));
@@ -183,7 +183,7 @@ impl Class {
             Constant::Double(x) => x.slot(),
             Constant::String(text) => {
                 let units = self.constants_file().pool.utf16(text).map_err(|error| self.malformed(thread, error))?;
-                self.arena.hold(strings::interned(thread, &units)?).slot()
+                self.arena.hold(*strings::interned(thread, &units)?).slot()
             }
             _ => return Ok(None),
         }))

@@ -95,7 +95,7 @@ impl Loader {
         let table = VirtualTable::plan(thread, self, file, superclass)?;
         let site = Site::reserve(arena, table.len());
         let name = match definition.is_hidden {
-            true => arena.intern(format!("{}+{:#018x}", definition.name.unwrap_or(file.name), site.word.0)),
+            true => arena.intern(format!("{}+{:#018x}", definition.name.unwrap_or(file.name), site.word.bits())),
             false => file.name,
         };
 

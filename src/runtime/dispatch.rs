@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 
 use super::class::package_of;
 use super::resolve::Selection;
-use super::{Arena, AtomicRef, Class, Fault, HasClass, KnownField, Loader, Method, Result, Slot, Slots, Thread};
+use super::{
+    Arena, AtomicRef, Class, Fault, FromSlot, HasClass, KnownField, Loader, Method, RecordField, Result, Slots, Thread,
+};
 use crate::classfile::{AccessFlags, ClassFile, FlatMarks};
 use crate::heap::Ref;
 
@@ -44,7 +46,8 @@ pub(super) struct Member {
 
 static FORM: KnownField = KnownField::new("java/lang/invoke/MethodHandle", "form");
 static FORM_ENTRY: KnownField = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
-static MEMBER: KnownField = KnownField::new("java/lang/invoke/MemberName", "byval$member");
+// SAFETY: the VM injects the field, and uses it only through this.
+static MEMBER: RecordField<Member> = unsafe { RecordField::new("java/lang/invoke/MemberName", "byval$member") };
 
 impl Callee {
     /// How `invokevirtual` and `invokeinterface` reach a resolved method.
@@ -74,9 +77,13 @@ impl Callee {
     }
 
     /// The method to run for these arguments.
+    ///
+    /// # Safety
+    /// They must be those of a call to this callee.
     #[inline]
-    pub fn select(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
-        let object = |index: usize| thread.non_null(Slot::from_slot(arguments[index].get()));
+    pub unsafe fn select(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
+        // SAFETY: a receiver, a handle and a member are references.
+        let object = |index: usize| thread.non_null(unsafe { Option::<Ref>::from_slot(arguments[index].get()) });
         match self {
             Callee::Direct(method) => Ok(method),
             Callee::Virtual(method) => Ok(object(0)?.class().vtable[method.slot()]),
@@ -87,14 +94,19 @@ impl Callee {
                 if kind != MemberKind::Static {
                     object(0)?;
                 }
-                callee.ok_or_else(|| thread.throw(Fault::Internal, UNLINKED))?.select_apart(thread, arguments)
+                let callee = callee.ok_or_else(|| thread.throw(Fault::Internal, UNLINKED))?;
+                // SAFETY: the member takes the same arguments.
+                unsafe { callee.select_apart(thread, arguments) }
             }
         }
     }
 
+    /// # Safety
+    /// As for `select`.
     #[inline(never)]
-    fn select_apart(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
-        self.select(thread, arguments)
+    unsafe fn select_apart(self, thread: &'static Thread, arguments: &Slots) -> Result<&'static Method> {
+        // SAFETY: the caller's promise.
+        unsafe { self.select(thread, arguments) }
     }
 
     /// The method that `invokeBasic` runs for a `MethodHandle`.
@@ -105,7 +117,7 @@ impl Callee {
 
     /// How a `MemberName` is called, with no flat positions.
     pub fn of_member(member_name: Ref, kind: MemberKind) -> Option<Callee> {
-        let Member { exact, dispatched } = *MEMBER.record::<Member>(member_name)?;
+        let Member { exact, dispatched } = *MEMBER.get(member_name)?;
         Some(if matches!(kind, MemberKind::Static | MemberKind::Special) { exact } else { dispatched })
     }
 
@@ -118,7 +130,7 @@ impl Callee {
             arena.alloc(Member { exact: Callee::Direct(method).adapted(boxed), dispatched: dispatched.adapted(boxed) })
         });
         arena.bind(member_name);
-        MEMBER.set_record(member_name, record);
+        MEMBER.set(member_name, Some(record));
     }
 }
 

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use super::known::try_known;
-use super::{Class, HasClass, KnownField, Slot, Thread, strings};
-use crate::heap::Ref;
-use crate::slots;
+use super::{Class, HasClass, KnownField, Thread, strings};
+use crate::arguments;
+use crate::heap::{Handle, Local, Ref};
 
 /// Proof that the current thread has a pending exception.
 #[derive(Debug)]
@@ -95,7 +95,7 @@ impl Thread {
     }
 
     #[cold]
-    pub fn throw_with_cause(&'static self, fault: Fault, message: impl Display, cause: Ref) -> Thrown {
+    pub fn throw_with_cause(&'static self, fault: Fault, message: impl Display, cause: Handle) -> Thrown {
         let thrown = self.throw(fault, message);
         if let Some(exception) = self.pending().filter(|&exception| fault.includes(exception)) {
             CAUSE.set(exception, cause);
@@ -115,11 +115,11 @@ impl Thread {
         self.nested_throws.set(depth + 1);
         let made = match message {
             Some(message) => strings::new(self, message)
-                .and_then(|message| self.construct(class_name, "(Ljava/lang/String;)V", &slots![message])),
-            None => self.construct(class_name, "()V", &[]),
+                .and_then(|message| self.construct(class_name, "(Ljava/lang/String;)V", arguments![message])),
+            None => self.construct(class_name, "()V", arguments![]),
         };
         self.nested_throws.set(depth);
-        made.map_or_else(|thrown| thrown, |exception| self.throw_object(Some(exception)))
+        made.map_or_else(|thrown| thrown, |exception| self.throw_object(Some(*exception)))
     }
 
     #[cold]
@@ -142,9 +142,7 @@ impl Thread {
     /// Builds the error in the heap's reserve or, failing that, throws one that was made in better times.
     #[cold]
     pub fn throw_out_of_memory(&'static self) -> Thrown {
-        if !self.will_retry_allocation.take() {
-            super::vm().library.ran_out_of_memory(self);
-        }
+        super::vm().library.ran_out_of_memory(self);
         if self.is_out_of_memory.replace(true) {
             return self.throw_object(SPARE_OUT_OF_MEMORY.get().copied());
         }
@@ -169,8 +167,9 @@ impl Thread {
         Ok(())
     }
 
+    /// Throws `NullPointerException` for `None`.
     #[inline(always)]
-    pub fn non_null(&'static self, object: Option<Ref>) -> Result<Ref> {
+    pub fn non_null<T>(&'static self, object: Option<T>) -> Result<T> {
         object.ok_or_else(|| self.throw_bare(Fault::NullPointer))
     }
 
@@ -189,8 +188,9 @@ impl Thread {
         self.pending().is_some_and(|exception| fault.includes(exception))
     }
 
-    pub fn catch(&self, _: Thrown) -> Ref {
-        Ref::from_slot(self.pending.take().slot())
+    /// Takes the pending exception.
+    pub fn catch(&'static self, _: Thrown) -> Local {
+        self.hold(self.pending.take().expect("an exception is pending"))
     }
 
     /// The message that an exception was made with.

@@ -7,13 +7,17 @@
 //! frames    main | run | (compiled) | compare |
 //!                          '-> machine stack: sort -> merge, with `less` inlined -> the runtime
 //! ```
+//!
+//! The roots of an interpreted frame are the references that are live before its instruction, less the slots from its
+//! callee's arguments on: those are the callee's to keep or let go.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::ops::ControlFlow;
 
-use super::{Body, Method, Slots, Thread, vm};
+use super::{Body, FromSlot, Method, Slots, Thread, vm};
 use crate::code::Pc;
+use crate::heap::Ref;
 use crate::platform::calls::{FramePointer, MachineFrame};
 use crate::platform::memory::Mapping;
 
@@ -33,8 +37,8 @@ pub struct Frame {
     base: Cell<u32>,
     /// For a run of compiled frames, the frame of the stub that the innermost one called.
     exit: Cell<FramePointer>,
-    /// For such a run, the stack's `interpreter_base` when it was entered.
-    interpreter_base: Cell<usize>,
+    /// How many of its last slots it has passed on to compiled code, which has no frame here to cover them.
+    passed_on: Cell<usize>,
 }
 
 impl Frame {
@@ -79,26 +83,32 @@ impl JavaFrame {
     }
 }
 
+/// How much of a stack may be in use.
+#[derive(Clone, Copy, Default)]
+struct Limits {
+    frames: usize,
+    slots: usize,
+}
+
+/// A thread's frames and their slots.
 #[derive(Default)]
 pub struct Stack {
     memory: Cell<Option<Mapping>>,
     frames: Cell<&'static [Frame]>,
     slots: Cell<&'static Slots>,
     depth: Cell<usize>,
-    /// How many frames and slots may be in use.
-    limits: Cell<(usize, usize)>,
+    limits: Cell<Limits>,
     is_in_reserve: Cell<bool>,
-    /// Where on the machine stack the interpreter's own frames begin.
-    interpreter_base: Cell<usize>,
+    /// Words from compiled code whose kinds are not known yet.
+    guessed: RefCell<Vec<u64>>,
 }
 
 impl Stack {
     pub(super) fn allocate(&self, bytes: usize) -> io::Result<()> {
-        let limits = (bytes / BYTES_PER_FRAME, bytes / size_of::<u64>() * 2);
-        let (frames, slots) = (limits.0 + RESERVE_FRAMES, limits.1 + RESERVE_SLOTS);
+        let limits = Limits { frames: bytes / BYTES_PER_FRAME, slots: bytes / size_of::<u64>() * 2 };
+        let (frames, slots) = (limits.frames + RESERVE_FRAMES, limits.slots + RESERVE_SLOTS);
         let memory = Mapping::reserve(frames * size_of::<Frame>() + slots * size_of::<u64>())?;
-        // SAFETY: the mapping is this large and zeroed, which is valid for both. `free` drops it only with the slices,
-        // when the thread has left all Java code and nothing borrows from them.
+        // SAFETY: the mapping is this large and zeroed, which is valid for both. Only `free` drops it.
         unsafe {
             let first = memory.as_ptr().cast::<Frame>();
             self.frames.set(std::slice::from_raw_parts(first, frames));
@@ -109,8 +119,10 @@ impl Stack {
         Ok(())
     }
 
-    pub(super) fn free(&self) {
-        self.depth.set(0);
+    /// # Safety
+    /// No frame or slot of this stack may be used again.
+    pub(super) unsafe fn free(&self) {
+        assert_eq!(self.depth(), 0, "a thread ends only outside Java code");
         self.frames.take();
         self.slots.take();
         self.memory.take();
@@ -121,13 +133,15 @@ impl Stack {
         self.depth.get()
     }
 
+    /// # Safety
+    /// The collector trusts an active frame's slots to have the kinds that its code says. Whoever writes must keep it so.
     #[inline]
-    pub fn slots(&self) -> &'static Slots {
+    pub unsafe fn slots(&self) -> &Slots {
         self.slots.get()
     }
 
     #[inline]
-    pub fn top(&self) -> Option<&'static Frame> {
+    pub fn top(&self) -> Option<&Frame> {
         self.frames.get().get(self.depth().wrapping_sub(1))
     }
 
@@ -139,13 +153,16 @@ impl Stack {
 
     #[inline]
     pub fn has_room(&self, body: &Body, base: usize) -> bool {
-        let (frames, slots) = self.limits.get();
+        let Limits { frames, slots } = self.limits.get();
         self.depth() < frames && base + usize::from(body.code.frame_size) <= slots
     }
 
     /// Only deoptimization, which cannot refuse, may push without asking for room.
+    ///
+    /// # Safety
+    /// By the next safepoint, the slots from `base` on must hold what the code expects at `pc`.
     #[inline]
-    pub fn push(&self, body: &'static Body, base: usize, pc: Pc) -> &'static Frame {
+    pub unsafe fn push(&self, body: &'static Body, base: usize, pc: Pc) -> &Frame {
         let frame = &self.frames.get()[self.depth()];
         frame.body.set(Some(body));
         frame.base.set(base as u32);
@@ -166,20 +183,29 @@ impl Stack {
         frame.base.set(self.free_slot() as u32);
         frame.body.set(None);
         frame.exit.set(exit);
-        frame.interpreter_base.set(self.interpreter_base.get());
         self.depth.set(self.depth() + 1);
         let result = action();
         self.pop();
         result
     }
 
-    /// Runs the interpreter, which keeps all references in slots. So when it calls compiled code, every word of the
-    /// machine stack between that code and `base` is stale. The callers' registers must be saved above `base`.
+    /// Runs `call`, which takes the slots from `base` on into compiled code. They are no longer the top frame's roots.
     #[inline(always)]
-    pub fn interpreting<R>(&self, base: usize, action: impl FnOnce() -> R) -> R {
-        let outer = self.interpreter_base.replace(base);
+    pub fn passing_on<R>(&self, base: usize, call: impl FnOnce() -> R) -> R {
+        let Some(caller) = self.top() else { return call() };
+        debug_assert_eq!(caller.passed_on.get(), 0);
+        caller.passed_on.set(caller.end().saturating_sub(base));
+        let result = call();
+        caller.passed_on.set(0);
+        result
+    }
+
+    /// Runs `action` while whatever `words` may refer to stays in place.
+    pub fn guessing<R>(&self, words: &[u64], action: impl FnOnce() -> R) -> R {
+        let before = self.guessed.borrow().len();
+        self.guessed.borrow_mut().extend(words);
         let result = action();
-        self.interpreter_base.set(outer);
+        self.guessed.borrow_mut().truncate(before);
         result
     }
 
@@ -187,10 +213,10 @@ impl Stack {
         if self.is_in_reserve.replace(true) {
             return None;
         }
-        let (frames, slots) = self.limits.get();
-        self.limits.set((frames + RESERVE_FRAMES / 2, slots + RESERVE_SLOTS / 2));
+        let usual = self.limits.get();
+        self.limits.set(Limits { frames: usual.frames + RESERVE_FRAMES / 2, slots: usual.slots + RESERVE_SLOTS / 2 });
         let result = action();
-        self.limits.set((frames, slots));
+        self.limits.set(usual);
         self.is_in_reserve.set(false);
         Some(result)
     }
@@ -199,28 +225,30 @@ impl Stack {
         &self.frames.get()[..self.depth()]
     }
 
-    pub(super) fn visit_stale_words(&self, visit: &mut dyn FnMut(usize)) {
+    /// Visits the words that compiled frames will read again.
+    pub(super) fn visit_compiled_words(&self, visit: &mut dyn FnMut(usize)) {
         let Some(compiler) = vm().compiler() else { return };
         for frame in self.active().iter().filter(|frame| frame.body().is_none()) {
             let run = Vec::from_iter(frame.compiled_run());
-            compiler.stale_words(&run, visit);
-            let between = run.last().map_or(0..0, |outermost| outermost.words.end..frame.interpreter_base.get());
-            between.step_by(size_of::<usize>()).for_each(&mut *visit);
+            // SAFETY: the address is in an active frame of a stopped thread.
+            compiler.live_words(&run, &mut |address| visit(unsafe { *(address as *const usize) }));
+        }
+        for &word in self.guessed.borrow().iter() {
+            visit(word as usize);
         }
     }
 
-    /// A slot's type is not recorded, so each live one is offered as a possible reference.
-    pub(super) fn visit_live_slots(&self, visit: &mut dyn FnMut(usize)) {
+    /// Visits the live references of the interpreted and native frames.
+    pub(super) fn visit_references(&self, visit: &mut dyn FnMut(Ref)) {
         let mut callee_base = usize::MAX;
         for frame in self.active().iter().rev() {
             if let Some(body) = frame.body() {
-                let slots = &self.slots()[frame.base()..frame.end().min(callee_base)];
-                let mut visit = |slot: &Cell<u64>| visit(slot.get() as usize);
-                if body.method.is_native() {
-                    slots.iter().take(body.signature.argument_width()).for_each(visit);
-                } else {
-                    let live = body.liveness().before(Pc(frame.pc.get()));
-                    live.iter().filter_map(|index| slots.get(index)).for_each(&mut visit);
+                let own = &self.slots.get()[frame.base()..callee_base.min(frame.end() - frame.passed_on.get())];
+                for slot in body.references().before(Pc(frame.pc.get())).iter().filter_map(|index| own.get(index)) {
+                    // SAFETY: the slot has been live since a reference was put there, so every collection has pinned it.
+                    if let Some(object) = unsafe { Option::from_slot(slot.get()) } {
+                        visit(object);
+                    }
                 }
             }
             callee_base = frame.base();

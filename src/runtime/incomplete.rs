@@ -8,9 +8,9 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Class, HasClass, Result, Slot, Thread, Variable};
+use super::{Class, FromSlot, HasClass, Result, Slot, Thread, Variable};
 use crate::code::Event;
-use crate::heap::{self, HEADER_SIZE, Ref, Root};
+use crate::heap::{self, HEADER_SIZE, Handle, Local, Ref, Root};
 
 /// One thread's part in deserialization.
 #[derive(Default)]
@@ -83,26 +83,26 @@ impl Thread {
     }
 
     /// A box has its fields, or will never get them.
-    pub(super) fn note_fields_read(&'static self, object: Ref) -> Result<()> {
-        let was_blank = self.reading.borrow_mut().blank.pop_if(|last| last.get() == Some(object)).is_some();
-        let was_shared = self.reading.borrow().position(object).is_some_and(|_| was_blank);
+    pub(super) fn note_fields_read(&'static self, object: Handle) -> Result<()> {
+        let was_blank = self.reading.borrow_mut().blank.pop_if(|last| last.get() == Some(*object)).is_some();
+        let was_shared = self.reading.borrow().position(*object).is_some_and(|_| was_blank);
         if was_shared { self.complete_part(object) } else { Ok(()) }
     }
 
-    fn complete_part(&'static self, object: Ref) -> Result<()> {
-        let copies = self.reading.borrow_mut().gain_part(object);
+    fn complete_part(&'static self, object: Handle) -> Result<()> {
+        let copies = self.reading.borrow_mut().gain_part(*object);
         for EarlyCopy { holder, variable, start, given } in copies {
-            let holder = self.non_null(holder.get())?;
+            let holder = self.hold(self.non_null(holder.get())?);
             // SAFETY: the variable has been stored at this very place before.
-            unsafe {
-                let present = Ref::from_slot(variable.get(self, holder.address() + start)?);
-                // The program may have put something else there meanwhile.
-                if given.get().is_some_and(|given| have_same_fields(given, present)) {
-                    variable.set(self, holder.address() + start, self.snapshot(object)?.slot())?;
-                }
+            let present = unsafe { Ref::from_slot(variable.get(self, holder.address() + start)?) };
+            // The program may have put something else there meanwhile.
+            if given.get().is_some_and(|given| have_same_fields(given, present)) {
+                let complete = self.snapshot(object)?;
+                // SAFETY: as above, and the box is of the same class.
+                unsafe { variable.set(self, holder.address() + start, complete.handle().slot()) }?;
             }
             if holder.class().can_be_incomplete() {
-                self.complete_part(holder)?;
+                self.complete_part(holder.handle())?;
             }
         }
         Ok(())
@@ -118,18 +118,18 @@ impl Thread {
     #[inline]
     pub fn copyable(
         &'static self,
-        offered: Option<Ref>,
-        holder: Ref,
+        offered: Option<Local>,
+        holder: Handle,
         variable: &'static Variable,
         start: usize,
-    ) -> Result<Option<Ref>> {
-        match (offered, variable.value) {
+    ) -> Result<Option<Local>> {
+        match (&offered, variable.value) {
             // Other JVMs write null for a place that has never been assigned (rule M3).
             (None, Some(value)) if self.is_storing_from_stream() => {
                 self.allocate(Class::from_word(value.class)).map(Some)
             }
-            (Some(object), Some(_)) if self.is_incomplete(object) => {
-                self.copy_early(object, holder, variable, start).map(Some)
+            (Some(object), Some(_)) if self.is_incomplete(**object) => {
+                self.copy_early(object.handle(), holder, variable, start).map(Some)
             }
             _ => Ok(offered),
         }
@@ -146,18 +146,24 @@ impl Thread {
     }
 
     #[cold]
-    fn copy_early(&'static self, offered: Ref, holder: Ref, variable: &'static Variable, start: usize) -> Result<Ref> {
+    fn copy_early(
+        &'static self,
+        offered: Handle,
+        holder: Handle,
+        variable: &'static Variable,
+        start: usize,
+    ) -> Result<Local> {
         let given = self.snapshot(offered)?;
         let mut reading = self.reading.borrow_mut();
         if holder.class().can_be_incomplete() {
             // A box that is still blank waits for its own fields too.
-            if reading.blank.iter().any(|blank| blank.get() == Some(holder)) && reading.position(holder).is_none() {
-                reading.miss_part(holder);
+            if reading.blank.iter().any(|blank| blank.get() == Some(*holder)) && reading.position(*holder).is_none() {
+                reading.miss_part(*holder);
             }
-            reading.miss_part(holder);
+            reading.miss_part(*holder);
         }
-        let copy = EarlyCopy { holder: Root::new(Some(holder)), variable, start, given: Root::new(Some(given)) };
-        let index = reading.position(offered).expect("the box is incomplete");
+        let copy = EarlyCopy { holder: Root::new(Some(*holder)), variable, start, given: Root::new(Some(*given)) };
+        let index = reading.position(*offered).expect("the box is incomplete");
         reading.incomplete[index].copies.push(copy);
         Ok(given)
     }
@@ -176,9 +182,9 @@ impl Thread {
         Err(self.throw_named("java/io/InvalidObjectException", Some(&message)))
     }
 
-    fn snapshot(&'static self, object: Ref) -> Result<Ref> {
+    fn snapshot(&'static self, object: Handle) -> Result<Local> {
         let copy = self.allocate(object.class())?;
-        heap::copy(object, HEADER_SIZE, copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
+        heap::copy(*object, HEADER_SIZE, *copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
         Ok(copy)
     }
 }

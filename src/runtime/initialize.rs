@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Class, Fault, HasClass, KnownField, Result, Slot, Source, Thread, Thrown, strings};
-use crate::heap::Ref;
-use crate::slots;
+use super::{Class, Fault, HasClass, KnownField, Result, Source, Thread, Thrown, strings};
+use crate::arguments;
+use crate::heap::{Handle, Local, Ref};
 
 /// Values of `Class::state`. Above these, it is `RUNNING` plus the id of the thread that runs the initializer.
 const LOADED: u32 = 0;
@@ -81,16 +81,16 @@ impl Class {
     /// Keeps an account of the failure for later users of the class, and throws what the first one is to see.
     fn fail(&'static self, thread: &'static Thread, thrown: Thrown) -> Thrown {
         let exception = thread.catch(thrown);
-        match account_of(thread, exception) {
-            Ok(account) => _ = self.initialization_error.set(self.arena.hold(account)),
+        match account_of(thread, exception.handle()) {
+            Ok(account) => _ = self.initialization_error.set(self.arena.hold(*account)),
             // The stack or the heap is full, and the failure itself matters more.
             Err(thrown) => drop(thread.catch(thrown)),
         }
-        if Fault::Error.includes(exception) {
-            return thread.throw_object(Some(exception));
+        if Fault::Error.includes(*exception) {
+            return thread.throw_object(Some(*exception));
         }
-        match thread.construct(INITIALIZER_ERROR, "(Ljava/lang/Throwable;)V", &slots![exception]) {
-            Ok(error) => thread.throw_object(Some(error)),
+        match thread.construct(INITIALIZER_ERROR, "(Ljava/lang/Throwable;)V", arguments![exception]) {
+            Ok(error) => thread.throw_object(Some(*error)),
             Err(thrown) => thrown,
         }
     }
@@ -98,7 +98,7 @@ impl Class {
     fn throw_uninitializable(&self, thread: &'static Thread) -> Thrown {
         let message = format!("Could not initialize class {self}");
         match self.initialization_error.get().copied() {
-            Some(cause) => thread.throw_with_cause(Fault::NoClassDefFound, message, cause),
+            Some(cause) => thread.throw_with_cause(Fault::NoClassDefFound, message, thread.hold(cause).handle()),
             None => thread.throw(Fault::NoClassDefFound, message),
         }
     }
@@ -116,7 +116,7 @@ impl Class {
             self.initialize_interfaces(thread)?;
         }
         match self.declared_method("<clinit>", "()V").filter(|method| method.is_static()) {
-            Some(initializer) => thread.call(initializer, &[]).map(drop),
+            Some(initializer) => thread.call(initializer, arguments![]).map(drop),
             None => Ok(()),
         }
     }
@@ -132,15 +132,15 @@ impl Class {
 }
 
 /// An error with an exception's class, message and trace, which keeps nothing else of it alive.
-fn account_of(thread: &'static Thread, exception: Ref) -> Result<Ref> {
+fn account_of(thread: &'static Thread, exception: Handle) -> Result<Local> {
     static THREAD_NAME: KnownField = KnownField::new("java/lang/Thread", "name");
 
-    let message = Thread::message_of(exception).map_or(String::new(), |message| format!(": {message}"));
+    let message = Thread::message_of(*exception).map_or(String::new(), |message| format!(": {message}"));
     let name = thread.object.get().and_then(|object| THREAD_NAME.get::<Option<Ref>>(object)).map(strings::text);
     let text = format!("Exception {}{message} [in thread \"{}\"]", exception.class(), name.unwrap_or_default());
     let account =
-        thread.construct(INITIALIZER_ERROR, "(Ljava/lang/String;)V", &slots![strings::new(thread, &text)?])?;
-    let trace = thread.call_named("getStackTrace", "()[Ljava/lang/StackTraceElement;", &slots![exception])?;
-    thread.call_named("setStackTrace", "([Ljava/lang/StackTraceElement;)V", &[account.slot(), trace])?;
+        thread.construct(INITIALIZER_ERROR, "(Ljava/lang/String;)V", arguments![strings::new(thread, &text)?])?;
+    let trace = thread.call_named("getStackTrace", "()[Ljava/lang/StackTraceElement;", arguments![exception])?;
+    thread.call_named("setStackTrace", "([Ljava/lang/StackTraceElement;)V", arguments![&account, trace])?;
     Ok(account)
 }

@@ -1,7 +1,6 @@
 //! The one table of library methods whose meaning the VM knows, so that the JIT need not call them.
 
-use super::shared::leak;
-use super::{Method, Native, Slots};
+use super::{Method, Native, NativeType, Slots};
 use crate::code::{BinaryOp, UnaryOp};
 use crate::layout::{Kind, Scalar};
 
@@ -179,6 +178,8 @@ impl Intrinsic {
     /// Code for the interpreter, where the method is native.
     pub(super) fn native(self) -> Option<Native> {
         let Intrinsic::Unary(op, kind) = self else { return None };
-        Some(leak(move |_, arguments: &Slots| Ok(op.apply(kind, arguments[0].get()))))
+        let code = move |_, arguments: &Slots| Ok(op.apply(kind, arguments[0].get()));
+        // SAFETY: the operation takes a number and makes one.
+        Some(unsafe { Native::of_types(&[NativeType::Primitive], NativeType::Primitive, code) })
     }
 }

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{Arena, Body, Callee, Class, HasClass, JavaFrame, Method, Observed, Slot, Slots, Source, Thread};
+use super::{Arena, Body, Callee, Class, FromSlot, HasClass, JavaFrame, Method, Observed, Slots, Source, Thread};
 use crate::classfile::AccessFlags;
 use crate::code::{Instr, Pc, Reg};
 use crate::heap::Ref;
@@ -111,8 +111,9 @@ impl Journal {
     pub fn note_deoptimization(&self, thread: &Thread, compiled: &'static Method, blame: Observed) {
         let Some((frame, body)) = thread.stack.top().and_then(|frame| Some((frame, frame.body()?))) else { return };
         let at = JavaFrame { body, pc: Pc(frame.pc.get()) };
-        let slots = &thread.stack.slots()[frame.base()..];
-        let surprise = if blame.is_empty() { surprise_at(at, slots) } else { Surprise::Blamed(blame) };
+        // SAFETY: these are the slots of that frame, and they are only read.
+        let deduced = || unsafe { surprise_at(at, &thread.stack.slots()[frame.base()..]) };
+        let surprise = if blame.is_empty() { deduced() } else { Surprise::Blamed(blame) };
         let met = if let Surprise::Receiver(class) | Surprise::Class(class) = surprise { Some(class) } else { None };
         let mentioned = [compiled.class(), body.class()].into_iter().chain(met);
         count(&self.deoptimizations, Deoptimization { compiled, at, surprise }, mentioned);
@@ -131,8 +132,12 @@ fn count<K: Hash + Eq>(counts: &Counts<K>, key: K, mentioned: impl Iterator<Item
 }
 
 /// Guards record no reason, since the operands show it.
-fn surprise_at(JavaFrame { body, pc }: JavaFrame, slots: &Slots) -> Surprise {
-    let object = |slot: Reg| Option::<Ref>::from_slot(slots[slot.index()].get());
+///
+/// # Safety
+/// The slots must be those of this frame.
+unsafe fn surprise_at(JavaFrame { body, pc }: JavaFrame, slots: &Slots) -> Surprise {
+    // SAFETY: it is asked only for operands that are references.
+    let object = |slot: Reg| unsafe { Option::<Ref>::from_slot(slots[slot.index()].get()) };
     let class_of = |slot: Reg| object(slot).map_or(Surprise::Null, |object| Surprise::Class(object.class()));
     let is_linked = |site: u16| body.fields[usize::from(site)].get().is_some();
     match body.code.instrs[pc.index()] {

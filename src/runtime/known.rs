@@ -1,10 +1,11 @@
 //! Classes and fields of the library that the VM itself knows by name.
 
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::{Class, HasClass, Loader, Result, Slot, Thread, load_scalar, mirror, store_scalar};
+use super::{Class, FromSlot, HasClass, Loader, Result, Slot, Thread, load_scalar, mirror, store_scalar};
 use crate::heap::Ref;
-use crate::layout::{Leaf, Scalar};
+use crate::layout::{Kind, Leaf, Scalar};
 
 const PRIMITIVES: [Scalar; 8] = {
     use Scalar::*;
@@ -64,57 +65,100 @@ impl Known {
 pub struct KnownField {
     class: &'static str,
     name: &'static str,
-    found: OnceLock<(&'static Class, Leaf)>,
+    /// Whether it may be one that the VM has injected, and on whose contents it relies.
+    is_the_vms: bool,
+    found: OnceLock<FoundField>,
+}
+
+#[derive(Clone, Copy)]
+struct FoundField {
+    holder: &'static Class,
+    leaf: Leaf,
 }
 
 impl KnownField {
+    /// A field that the class declares.
     pub const fn new(class: &'static str, name: &'static str) -> KnownField {
-        KnownField { class, name, found: OnceLock::new() }
+        KnownField { class, name, is_the_vms: false, found: OnceLock::new() }
+    }
+
+    /// A field that the VM injects.
+    ///
+    /// # Safety
+    /// Nothing may be stored through it that the field's other users would misread.
+    pub const unsafe fn injected(class: &'static str, name: &'static str) -> KnownField {
+        KnownField { class, name, is_the_vms: true, found: OnceLock::new() }
     }
 
     #[inline]
-    fn found(&self) -> (&'static Class, Leaf) {
+    fn found(&self) -> FoundField {
         *self.found.get_or_init(|| {
-            let class = Loader::boot().loaded(self.class);
-            let field = class.and_then(|class| class.fields.iter().find(|field| field.name == self.name));
-            let field = field.unwrap_or_else(|| panic!("the JDK has no field {}.{}", self.class, self.name));
-            (field.class(), field.variable().place[0])
+            let mut fields = Loader::boot().loaded(self.class).into_iter().flat_map(|class| class.fields);
+            let field = fields
+                .find(|field| {
+                    field.name == self.name && !field.is_static() && (self.is_the_vms || field.info.is_some())
+                })
+                .unwrap_or_else(|| panic!("the JDK has no field {}.{}", self.class, self.name));
+            FoundField { holder: field.class(), leaf: field.variable().place[0] }
         })
     }
 
     /// Its class must be loaded.
     pub fn offset(&self) -> usize {
-        self.found().1.offset as usize
+        self.found().leaf.offset as usize
     }
 
+    /// Panics unless the object has this field, and the field this kind.
     #[inline]
-    fn locate(&self, object: Ref) -> (usize, Scalar) {
-        let (class, leaf) = self.found();
-        assert!(object.class().is_subtype_of(class), "{} is not a {class}", object.class());
-        (object.address() + leaf.offset as usize, leaf.scalar)
+    fn leaf_in(&self, object: Ref, kind: Kind) -> Leaf {
+        let FoundField { holder, leaf } = self.found();
+        assert!(object.class().is_subtype_of(holder), "{} is not a {holder}", object.class());
+        assert!(leaf.scalar.kind() == kind, "{holder}.{} is not of the kind {kind:?}", self.name);
+        leaf
     }
 
+    /// Reads the field of an object.
     #[inline]
-    pub fn get<T: Slot>(&self, object: Ref) -> T {
-        let (address, scalar) = self.locate(object);
-        // SAFETY: `locate` checked that the object has this field.
-        T::from_slot(unsafe { load_scalar(address, scalar) })
+    pub fn get<T: FromSlot>(&self, object: impl Into<Ref>) -> T {
+        let object = object.into();
+        let leaf = self.leaf_in(object, T::KIND);
+        // SAFETY: the object has this field, which holds a `T`.
+        unsafe { T::from_slot(load_scalar(object.address() + leaf.offset as usize, leaf.scalar)) }
     }
 
+    /// Writes the field of an object.
     #[inline]
-    pub fn set<T: Slot>(&self, object: Ref, value: T) {
-        let (address, scalar) = self.locate(object);
-        // SAFETY: `locate` checked that the object has this field.
-        unsafe { store_scalar(address, scalar, value.slot()) }
+    pub fn set<T: Slot>(&self, object: impl Into<Ref>, value: T) {
+        let object = object.into();
+        let leaf = self.leaf_in(object, T::KIND);
+        // SAFETY: the object has this field, which holds a `T`.
+        unsafe { store_scalar(object.address() + leaf.offset as usize, leaf.scalar, value.slot()) }
+    }
+}
+
+/// A `long` field that ties an object of the library to one of the VM's own records.
+pub struct RecordField<T> {
+    field: KnownField,
+    record: PhantomData<fn(T) -> T>,
+}
+
+impl<T> RecordField<T> {
+    /// # Safety
+    /// The field must never hold anything but 0 or the address of a `T` that outlives its use.
+    pub const unsafe fn new(class: &'static str, name: &'static str) -> RecordField<T> {
+        // SAFETY: only such addresses are stored through it.
+        RecordField { field: unsafe { KnownField::injected(class, name) }, record: PhantomData }
     }
 
-    /// The VM's own record that [`KnownField::set_record`] left in a `long` field.
-    pub fn record<T>(&self, object: Ref) -> Option<&'static T> {
-        // SAFETY: Java code never writes such a field, and each is used with one type of record.
-        unsafe { (self.get::<u64>(object) as *const T).as_ref() }
+    /// The object's record, if it has one.
+    #[inline]
+    pub fn get(&self, object: impl Into<Ref>) -> Option<&'static T> {
+        // SAFETY: the promise given to `new`.
+        unsafe { (self.field.get::<u64>(object) as *const T).as_ref() }
     }
 
-    pub fn set_record<T>(&self, object: Ref, record: &'static T) {
-        self.set(object, std::ptr::from_ref(record) as u64);
+    /// Ties the object to a record, or to none.
+    pub fn set(&self, object: impl Into<Ref>, record: Option<&'static T>) {
+        self.field.set(object, record.map_or(0, |record| std::ptr::from_ref(record) as u64));
     }
 }

@@ -72,7 +72,7 @@ impl Body {
             Ok(link) => Ok(state.link.get_or_init(|| link)),
             Err(thrown) if thread.is_throwing(Fault::Linkage) => {
                 let error = thread.catch(thrown);
-                Err(thread.throw_object(Some(*state.error.get_or_init(|| self.class().arena.hold(error)))))
+                Err(thread.throw_object(Some(*state.error.get_or_init(|| self.class().arena.hold(*error)))))
             }
             Err(thrown) => Err(thrown),
         }

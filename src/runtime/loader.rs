@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::shared::identity;
 use super::{
-    Arena, Class, Definition, Fault, HasClass, KnownField, Result, Slot, Source, Thread, known, monitor, strings, vm,
+    Arena, Class, Definition, Fault, HasClass, KnownField, RecordField, Result, Source, Thread, known, monitor,
+    strings, vm,
 };
+use crate::arguments;
 use crate::classfile::{FieldType, REWRITING_ADVICE};
 use crate::heap::Ref;
 use crate::layout::ValueLayout;
-use crate::slots;
 
 /// The VM's record of a `ClassLoader`.
 pub struct Loader {
@@ -41,19 +42,20 @@ impl Loader {
 
     /// The record of a `ClassLoader`, null being the boot loader.
     pub fn of(object: Option<Ref>) -> &'static Loader {
-        static RECORD: KnownField = KnownField::new("java/lang/ClassLoader", "byval$loader");
+        // SAFETY: the VM injects the field, and uses it only through this.
+        static RECORD: RecordField<Loader> = unsafe { RecordField::new("java/lang/ClassLoader", "byval$loader") };
         static CREATING: Mutex<()> = Mutex::new(());
 
         let Some(object) = object else { return Loader::boot() };
         let _only_one = CREATING.lock();
-        RECORD.record(object).unwrap_or_else(|| {
+        RECORD.get(object).unwrap_or_else(|| {
             // The library never lets go of the platform's loader or the application's.
             let class = object.class();
             let is_built_in = class.loader.is_boot() && class.name.starts_with("jdk/internal/loader/ClassLoaders$");
             let arena = if is_built_in { Arena::permanent() } else { Arena::mortal().0 };
             arena.bind(object);
             let loader = arena.alloc(Loader::new(Some(arena.hold(object)), arena));
-            RECORD.set_record(object, loader);
+            RECORD.set(object, Some(loader));
             loader
         })
     }
@@ -100,7 +102,7 @@ impl Loader {
             Ok(None) => Err(thread.throw(Fault::NoClassDefFound, name)),
             Err(thrown) if thread.is_throwing(Fault::ClassNotFound) => {
                 let cause = thread.catch(thrown);
-                Err(thread.throw_with_cause(Fault::NoClassDefFound, name, cause))
+                Err(thread.throw_with_cause(Fault::NoClassDefFound, name, cause.handle()))
             }
             Err(thrown) => Err(thrown),
         }
@@ -119,11 +121,11 @@ impl Loader {
             };
             return element.map(|element| element.array_class(thread)).transpose();
         }
-        let Some(object) = self.object else {
+        if self.is_boot() {
             let Some(found) = vm().library.boot_class(name) else { return Ok(None) };
             let definition = Definition { name: Some(name), source: Source::Jdk, ..Definition::new(found.bytes) };
             return self.define(thread, definition).map(Some);
-        };
+        }
         self.exclusively(thread, || {
             // Another thread may have loaded it while this one waited.
             if let Some(class) = self.loaded(name) {
@@ -131,8 +133,8 @@ impl Loader {
             }
             let binary_name = strings::new(thread, &name.replace('/', "."))?;
             let descriptor = "(Ljava/lang/String;)Ljava/lang/Class;";
-            let mirror = thread.call_named("loadClass", descriptor, &slots![object, binary_name])?;
-            let class = Option::from_slot(mirror).map(Class::from_mirror);
+            let mirror = thread.call_named("loadClass", descriptor, arguments![self, binary_name])?;
+            let class = mirror.get::<Option<Ref>>().map(Class::from_mirror);
             class.filter(|class| class.name == name).map(|class| self.record(thread, class)).transpose()
         })
     }
@@ -142,7 +144,7 @@ impl Loader {
         static OWN_LOCKS: KnownField = KnownField::new("java/lang/ClassLoader", "parallelLockMap");
 
         match self.object.filter(|&object| OWN_LOCKS.get::<Option<Ref>>(object).is_none()) {
-            Some(object) => monitor::synchronized(thread, object, action),
+            Some(object) => monitor::synchronized(thread, thread.hold(object).handle(), action),
             None => action(),
         }
     }

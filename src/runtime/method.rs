@@ -7,14 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::adapter::Derivation;
 use super::shared::identity;
-use super::{AtomicRef, Body, Callee, Class, Fault, Result, Slots, Thread, vm};
+use super::{AtomicRef, Body, Callee, Class, Fault, Native, Result, Thread, vm};
 use crate::classfile::{AccessFlags, FieldType, FlatMarks, MethodDescriptor, MethodInfo, NameStore};
 use crate::heap::Ref;
 use crate::layout::{ClassWord, Form, Signature};
 use crate::platform::calls;
-
-/// The code of a native method. It gets a slot for each argument, the receiver first, and never sees a flat value.
-pub type Native = &'static (dyn Fn(&'static Thread, &Slots) -> Result<u64> + Sync);
 
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
@@ -223,23 +220,34 @@ impl Method {
         self.entry.store(entry.unwrap_or_else(calls::runtime_entry), Ordering::Release);
     }
 
+    /// The code of a native method, which is looked for at its first call.
     #[inline]
-    pub fn native(&'static self, thread: &'static Thread) -> Result<Native> {
-        match self.native.get() {
-            Some(native) => Ok(*native),
-            None => {
-                let native = match self.intrinsic().and_then(super::Intrinsic::native) {
-                    Some(native) => native,
-                    None => vm().library.bind_native(thread, self)?,
-                };
-                self.set_native(Some(native));
-                Ok(native)
-            }
-        }
+    pub fn native(&'static self, thread: &'static Thread) -> Result<&'static Native> {
+        self.native.get().map_or_else(|| self.find_native(thread), Ok)
     }
 
-    pub fn set_native(&self, native: Option<Native>) {
-        self.native.set(native.map(|native| self.class().arena.alloc(native)));
+    #[cold]
+    fn find_native(&'static self, thread: &'static Thread) -> Result<&'static Native> {
+        let native = match self.intrinsic().and_then(super::Intrinsic::native) {
+            Some(native) => native,
+            None => vm().library.bind_native(thread, self)?,
+        };
+        self.bind_native(thread, native)
+    }
+
+    /// Gives a native method its code, or throws `InternalError` if that expects other types.
+    pub fn bind_native(&self, thread: &'static Thread, native: Native) -> Result<&'static Native> {
+        if !native.fits(self) {
+            return Err(thread.throw(Fault::Internal, format!("byval's code for {self} expects other types")));
+        }
+        let native = self.class().arena.alloc(native);
+        self.native.set(Some(native));
+        Ok(native)
+    }
+
+    /// Has the next call look for the method's code again.
+    pub fn unbind_native(&self) {
+        self.native.set(None);
     }
 }
 

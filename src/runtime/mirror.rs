@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering;
 use parking_lot::Mutex;
 
 use super::known::try_known;
-use super::{Arena, Class, ClassKind, KnownField, Loader, Result, Slot, Thread, strings};
+use super::{Arena, Class, ClassKind, KnownField, Loader, Result, Thread, strings};
 use crate::classfile::AccessFlags;
 use crate::heap::Ref;
 use crate::layout::ClassWord;
 
-static WORD: KnownField = KnownField::new("java/lang/Class", "byval$class");
+// SAFETY: only `make_mirror` stores through it, and stores the word of a class.
+static WORD: KnownField = unsafe { KnownField::injected("java/lang/Class", "byval$class") };
 static LOADER: KnownField = KnownField::new("java/lang/Class", "classLoader");
 static MODULE: KnownField = KnownField::new("java/lang/Class", "module");
 static COMPONENT: KnownField = KnownField::new("java/lang/Class", "componentType");
@@ -29,12 +30,15 @@ impl Class {
     /// It never moves.
     #[inline]
     pub fn mirror(&self) -> Ref {
-        Ref::from_slot(self.mirror.load(Ordering::Acquire) as u64)
+        // SAFETY: it is 0 or the address of an object that the class's arena holds.
+        unsafe { Ref::from_address(self.mirror.load(Ordering::Acquire)) }.expect("the class has a mirror")
     }
 
+    /// Panics unless the object is a `java.lang.Class`.
     #[inline]
     pub fn from_mirror(mirror: Ref) -> &'static Class {
-        Class::from_word(ClassWord(WORD.get::<i32>(mirror) as u32))
+        // SAFETY: only `make_mirror` makes such objects.
+        Class::from_word(unsafe { ClassWord::from_bits(WORD.get::<i32>(mirror) as u32) })
     }
 
     /// Where compiled code finds the class word in a mirror.
@@ -78,7 +82,7 @@ impl Class {
         let mirror = thread.mutator().allocate_extended(known.class.shape(), statics, self.arena.owner());
         let mirror = mirror.ok_or_else(|| thread.throw_out_of_memory())?;
         self.arena.bind(mirror);
-        WORD.set(mirror, self.word().0 as i32);
+        WORD.set(mirror, self.word().bits() as i32);
         LOADER.set(mirror, self.loader.object());
         COMPONENT.set(mirror, self.element().map(Class::mirror));
         MODIFIERS.set(mirror, self.modifiers().bits());

@@ -3,8 +3,9 @@
 //! Three rules hold throughout:
 //!
 //! - Metadata is `&'static`, but lives only as long as its [`Arena`]. That module says who may point at it.
-//! - Stacks pin what they point to, so a [`Ref`](crate::heap::Ref) may be kept in a local variable across anything. One
-//!   that is kept elsewhere, as in a `Vec`, needs a `Root` or [`Thread::keep`].
+//! - A bare [`Ref`](crate::heap::Ref) is good only until the next safepoint. So a function that may reach one takes
+//!   [`Handle`](crate::heap::Handle)s and returns [`Local`](crate::heap::Local)s, and Java code is passed
+//!   [`JavaValue`]s, which no bare reference can become. A function that takes a `Ref` is done with it before it throws.
 //! - A function that returns [`Result`] may run Java code and collect garbage. No Rust lock is held across such a call.
 
 mod access;
@@ -25,6 +26,7 @@ mod frames;
 mod incomplete;
 mod initialize;
 mod intrinsic;
+mod java_value;
 pub mod journal;
 mod known;
 mod link;
@@ -32,6 +34,7 @@ mod loader;
 mod method;
 mod mirror;
 pub mod monitor;
+mod native;
 mod notice;
 mod null_refusal;
 mod profile;
@@ -58,12 +61,14 @@ pub use exception::{Fault, Result, Thrown};
 pub use field::Field;
 pub use frames::{Frame, JavaFrame, Stack};
 pub use intrinsic::{Bulk, FIRST_COOKIE, Intrinsic, RawOperation};
-pub use known::{KnownField, known};
+pub use java_value::JavaValue;
+pub use known::{KnownField, RecordField, known};
 pub use loader::Loader;
-pub use method::{Method, Native};
+pub use method::Method;
+pub use native::{Native, NativeType};
 pub use profile::{Observed, Profile, Receivers};
 pub use shared::AtomicRef;
-pub use slot::{Slot, Slots};
+pub use slot::{FromSlot, Slot, Slots};
 pub use thread::{Status, Thread};
 pub use variable::{Variable, box_value, fill_box, load_leaves, load_scalar, store_leaves, store_scalar, unbox_value};
 pub use vm::{BootClass, Compiler, Execution, Library, Options, Vm, vm};

@@ -20,7 +20,7 @@ use parking_lot::lock_api::RawMutex as _;
 use parking_lot::{Mutex, RawMutex};
 
 use super::{Fault, Result, Status, Thread};
-use crate::heap::Ref;
+use crate::heap::{Handle, Ref};
 
 pub const TAG_BITS: u32 = 2;
 pub const TAG_MASK: u32 = 0b11;
@@ -211,7 +211,7 @@ fn leave(thread: &Thread, object: Ref, monitor: &Monitor) {
 
 /// `monitorenter`.
 #[inline]
-pub fn enter(thread: &'static Thread, object: Ref) {
+pub fn enter(thread: &'static Thread, object: Handle) {
     let mark = object.mark_word();
     // An exchange costs as much when it fails, so look first.
     if mark.load(Relaxed) != 0 || mark.compare_exchange(0, thin(thread), Acquire, Relaxed).is_err() {
@@ -219,12 +219,12 @@ pub fn enter(thread: &'static Thread, object: Ref) {
     }
 }
 
-fn enter_slowly(thread: &'static Thread, object: Ref) {
+fn enter_slowly(thread: &'static Thread, object: Handle) {
     for _ in 0..SPINS {
         let mark = object.mark_word().load(Relaxed);
         let locked = match mark & TAG_MASK {
             UNLOCKED if mark == 0 => thin(thread),
-            UNLOCKED if inflate(thread, object, mark, 1).is_some() => return,
+            UNLOCKED if inflate(thread, *object, mark, 1).is_some() => return,
             THIN if mark & !REENTRIES != thin(thread) => {
                 std::hint::spin_loop();
                 continue;
@@ -236,9 +236,9 @@ fn enter_slowly(thread: &'static Thread, object: Ref) {
             return;
         }
     }
-    match held_monitor(thread, object) {
+    match held_monitor(thread, *object) {
         Some(monitor) => monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed),
-        None => join(thread, object).acquire(thread, object, 0),
+        None => join(thread, *object).acquire(thread, object, 0),
     }
 }
 
@@ -322,7 +322,7 @@ impl Monitor {
 
     /// For a user that does not hold the lock.
     #[inline]
-    fn acquire(&self, thread: &'static Thread, object: Ref, reentries: u32) {
+    fn acquire(&self, thread: &'static Thread, object: Handle, reentries: u32) {
         if !self.lock.try_lock() {
             self.contend(thread, object);
         }
@@ -331,15 +331,13 @@ impl Monitor {
     }
 
     #[cold]
-    fn contend(&self, thread: &'static Thread, object: Ref) {
-        thread.awaited_monitor.set(Some(object));
+    fn contend(&self, thread: &'static Thread, object: Handle) {
+        thread.awaited_monitor.set(Some(*object));
         thread.times_blocked.set(thread.times_blocked.get() + 1);
         thread.set_status(Status::Blocked);
         thread.blocking(|| self.lock.lock());
         thread.set_status(Status::Runnable);
         thread.awaited_monitor.set(None);
-        // Others read `awaited_monitor`, so the object must stay in place.
-        std::hint::black_box(object);
     }
 
     #[inline]
@@ -351,10 +349,10 @@ impl Monitor {
 }
 
 /// Runs `action` with an object's lock held.
-pub fn synchronized<T>(thread: &'static Thread, object: Ref, action: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn synchronized<T>(thread: &'static Thread, object: Handle, action: impl FnOnce() -> Result<T>) -> Result<T> {
     enter(thread, object);
     let result = action();
-    exit(thread, object).and(result)
+    exit(thread, *object).and(result)
 }
 
 /// `Thread.holdsLock`.
@@ -371,15 +369,15 @@ pub fn owner_id(object: Ref) -> Option<u32> {
 }
 
 /// `Object.wait`.
-pub fn wait(thread: &'static Thread, object: Ref, timeout: Option<Duration>) -> Result<()> {
-    let monitor = owned_monitor(thread, object)?;
+pub fn wait(thread: &'static Thread, object: Handle, timeout: Option<Duration>) -> Result<()> {
+    let monitor = owned_monitor(thread, *object)?;
     thread.check_interrupt(None)?;
     thread.is_notified.store(false, Relaxed);
     monitor.waiters.lock().push_back(thread);
     let reentries = monitor.reentries.load(Relaxed);
     monitor.release();
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
-    thread.awaited_monitor.set(Some(object));
+    thread.awaited_monitor.set(Some(*object));
     thread.wait_until(status, timeout, || thread.is_notified.load(Acquire) || thread.is_interrupted());
     thread.awaited_monitor.set(None);
     // A thread that has stopped waiting leaves at once, or it would use up a notification while it waits for the lock.

@@ -4,11 +4,11 @@
 
 use super::class::Blueprint;
 use super::{Class, HasClass, Result, Thread, vm};
+use crate::arguments;
 use crate::classfile::Opcode;
 use crate::code::Event;
-use crate::heap::Ref;
+use crate::heap::Handle;
 use crate::layout::Kind;
-use crate::slots;
 
 impl Blueprint {
     /// The events that matter for objects of this class, as a set of [`Event::bit`]s.
@@ -57,14 +57,14 @@ impl Class {
 
 impl Thread {
     /// Does nothing unless the object's class watches for the event.
-    pub fn notice(&'static self, event: Event, object: Ref) -> Result<()> {
+    pub fn notice(&'static self, event: Event, object: Handle) -> Result<()> {
         match event {
             _ if !object.class().watches(event) => {}
             Event::Constructed => {
-                self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &slots![object])?;
+                self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", arguments![object])?;
             }
-            Event::FieldsAwaited => self.await_fields(object),
-            Event::ReadAgain => self.note_read_again(object),
+            Event::FieldsAwaited => self.await_fields(*object),
+            Event::ReadAgain => self.note_read_again(*object),
             Event::FieldsRead => self.note_fields_read(object)?,
         }
         Ok(())

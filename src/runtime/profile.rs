@@ -43,7 +43,8 @@ fn bump(count: &AtomicU32) -> u32 {
 
 fn class_at(word: &AtomicU32) -> Option<&'static Class> {
     let word = word.load(Relaxed);
-    (word != 0).then(|| Class::from_word(ClassWord(word)))
+    // SAFETY: a profile records nothing but the words of classes, and forgets those that are unloaded.
+    (word != 0).then(|| Class::from_word(unsafe { ClassWord::from_bits(word) }))
 }
 
 /// What one instruction has done.
@@ -103,8 +104,8 @@ impl Profile {
     #[inline]
     pub fn observe_class(&self, class: &Class) {
         match self.class.load(Relaxed) {
-            0 => self.class.store(class.word().0, Relaxed),
-            seen if seen != class.word().0 => self.observe(Observed::MANY_CLASSES),
+            0 => self.class.store(class.word().bits(), Relaxed),
+            seen if seen != class.word().bits() => self.observe(Observed::MANY_CLASSES),
             _ => {}
         }
     }
@@ -142,8 +143,8 @@ impl Receivers {
     pub fn count(&self, class: &Class) {
         for Row { word, count } in &self.rows {
             match word.load(Relaxed) {
-                0 => word.store(class.word().0, Relaxed),
-                seen if seen != class.word().0 => continue,
+                0 => word.store(class.word().bits(), Relaxed),
+                seen if seen != class.word().bits() => continue,
                 _ => {}
             }
             bump(count);
@@ -169,7 +170,7 @@ impl Receivers {
             row.word.store(0, Relaxed);
             row.count.store(0, Relaxed);
             if !class.is_unloaded() {
-                self.rows[kept].word.store(class.word().0, Relaxed);
+                self.rows[kept].word.store(class.word().bits(), Relaxed);
                 self.rows[kept].count.store(count, Relaxed);
                 kept += 1;
             }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{KnownField, Result, Thread, known};
-use crate::heap::{Ref, WeakRoot};
+use crate::heap::{Local, Ref, WeakRoot};
 use crate::layout::Scalar;
 
 static BYTES: KnownField = KnownField::new("java/lang/String", "value");
@@ -14,14 +14,14 @@ static CODER: KnownField = KnownField::new("java/lang/String", "coder");
 const LATIN1: i8 = 0;
 const UTF16: i8 = 1;
 
-pub fn new(thread: &'static Thread, text: &str) -> Result<Ref> {
+pub fn new(thread: &'static Thread, text: &str) -> Result<Local> {
     if text.is_ascii() {
         return with_bytes(thread, LATIN1, text.len(), text.bytes());
     }
     from_utf16(thread, &text.encode_utf16().collect::<Vec<_>>())
 }
 
-pub fn from_utf16(thread: &'static Thread, units: &[u16]) -> Result<Ref> {
+pub fn from_utf16(thread: &'static Thread, units: &[u16]) -> Result<Local> {
     if units.iter().all(|&unit| unit <= 0xff) {
         with_bytes(thread, LATIN1, units.len(), units.iter().map(|&unit| unit as u8))
     } else {
@@ -29,30 +29,32 @@ pub fn from_utf16(thread: &'static Thread, units: &[u16]) -> Result<Ref> {
     }
 }
 
-fn with_bytes(thread: &'static Thread, coder: i8, length: usize, bytes: impl Iterator<Item = u8>) -> Result<Ref> {
+fn with_bytes(thread: &'static Thread, coder: i8, length: usize, bytes: impl Iterator<Item = u8>) -> Result<Local> {
     let length = i32::try_from(length).map_err(|_| thread.throw_out_of_memory())?;
     let array = thread.new_primitive_array(Scalar::Byte, length)?;
-    array.elements_mut::<i8>().iter_mut().zip(bytes).for_each(|(element, byte)| *element = byte as i8);
+    array.elements().write(bytes);
     let string = thread.allocate(known().string)?;
-    BYTES.set(string, array);
-    CODER.set(string, coder);
+    BYTES.set(&string, array);
+    CODER.set(&string, coder);
     Ok(string)
 }
 
 pub fn utf16(string: Ref) -> Vec<u16> {
     let array: Ref = BYTES.get(string);
-    let bytes = array.elements::<i8>();
+    let bytes = array.elements::<u8>();
     match CODER.get(string) {
-        LATIN1 => bytes.iter().map(|&byte| u16::from(byte as u8)).collect(),
-        _ => bytes.chunks_exact(2).map(|pair| u16::from_ne_bytes([pair[0] as u8, pair[1] as u8])).collect(),
+        LATIN1 => bytes.iter().map(u16::from).collect(),
+        _ => bytes.to_vec().as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
     }
 }
 
 /// An unpaired surrogate becomes U+FFFD.
 pub fn text(string: Ref) -> String {
-    let bytes = BYTES.get::<Ref>(string).elements::<u8>();
-    if CODER.get::<i8>(string) == LATIN1 && bytes.is_ascii() {
-        return String::from_utf8(bytes.to_vec()).expect("ASCII is UTF-8");
+    if CODER.get::<i8>(string) == LATIN1 {
+        let bytes = BYTES.get::<Ref>(string).elements::<u8>().to_vec();
+        if bytes.is_ascii() {
+            return String::from_utf8(bytes).expect("ASCII is UTF-8");
+        }
     }
     String::from_utf16_lossy(&utf16(string))
 }
@@ -60,9 +62,12 @@ pub fn text(string: Ref) -> String {
 static INTERNED: LazyLock<Mutex<FxHashMap<Box<[u16]>, WeakRoot>>> = LazyLock::new(Mutex::default);
 
 /// The one string with these contents.
-pub fn interned(thread: &'static Thread, units: &[u16]) -> Result<Ref> {
+pub fn interned(thread: &'static Thread, units: &[u16]) -> Result<Local> {
     let existing = INTERNED.lock().get(units).and_then(WeakRoot::get);
-    existing.map_or_else(|| Ok(enter(units.into(), from_utf16(thread, units)?)), Ok)
+    Ok(thread.hold(match existing {
+        Some(string) => string,
+        None => enter(units.into(), *from_utf16(thread, units)?),
+    }))
 }
 
 /// `String.intern`.

@@ -12,8 +12,8 @@ use super::incomplete::Reading;
 use super::monitor::Spares;
 use super::raw_access::RawAccess;
 use super::shared::{identity, leak};
-use super::{KnownField, Loader, Result, Slot, Slots, Stack, vm};
-use crate::heap::{Mutator, Ref};
+use super::{KnownField, Loader, Result, Slots, Stack, vm};
+use crate::heap::{Local, Mutator, Ref};
 use crate::platform::stack;
 
 /// The stack that Java code may use unless `-Xss` says otherwise.
@@ -46,20 +46,16 @@ pub struct Thread {
     /// The `java.lang.Thread`.
     pub object: Cell<Option<Ref>>,
     pub scoped_value_cache: Cell<Option<Ref>>,
-    /// The object whose monitor the thread is blocked on or waits on. Its stack keeps that in place.
+    /// The object whose monitor the thread is blocked on or waits on. The waiting code has a handle to it.
     pub awaited_monitor: Cell<Option<Ref>>,
     /// How often it has found a monitor taken, and how often it has waited, slept or parked.
     pub times_blocked: Cell<i64>,
     pub times_waited: Cell<i64>,
     pub stack: Stack,
-    /// Roots that are not on a stack: JNI's local references, and what natives collect.
-    kept: RefCell<Vec<Ref>>,
 
     pub(super) defining: RefCell<Vec<(&'static Loader, &'static str)>>,
     pub(super) nested_throws: Cell<u32>,
     pub(super) is_out_of_memory: Cell<bool>,
-    /// Whether the allocation under way gets another try, so that its failure does not count yet.
-    pub will_retry_allocation: Cell<bool>,
     pub(super) hash_state: Cell<u32>,
     pub(super) spare_monitors: Spares,
     pub(super) reading: RefCell<Reading>,
@@ -139,11 +135,9 @@ impl Thread {
             times_blocked: Cell::default(),
             times_waited: Cell::default(),
             stack: Stack::default(),
-            kept: RefCell::default(),
             defining: RefCell::default(),
             nested_throws: Cell::default(),
             is_out_of_memory: Cell::default(),
-            will_retry_allocation: Cell::default(),
             hash_state: Cell::new(id.wrapping_mul(0x9e37_79b9) | 1),
             spare_monitors: Spares::default(),
             reading: RefCell::default(),
@@ -156,13 +150,19 @@ impl Thread {
         }
     }
 
-    pub fn detach(&'static self) {
-        [&self.pending, &self.object, &self.scoped_value_cache].into_iter().for_each(|root| root.set(None));
-        self.release_kept(0);
+    /// Ends the calling thread's part in the VM, and frees its Java stack.
+    ///
+    /// # Safety
+    /// Neither this record nor anything that was got from it may be used again: another thread will have it.
+    pub unsafe fn detach(&'static self) {
+        for root in self.own_roots() {
+            root.set(None);
+        }
         self.times_blocked.take();
         self.times_waited.take();
         self.permit.store(false, Ordering::Relaxed);
-        self.stack.free();
+        // SAFETY: the caller's promise.
+        unsafe { self.stack.free() };
         self.mutator.detach();
         CURRENT.set(None);
         self.unregister();
@@ -209,36 +209,22 @@ impl Thread {
         unsafe { &*std::ptr::from_ref(mutator).cast::<Thread>() }
     }
 
-    pub(super) fn visit_roots(mutator: &Mutator, visit: &mut dyn FnMut(usize)) {
+    fn own_roots(&self) -> [&Cell<Option<Ref>>; 3] {
+        [&self.pending, &self.object, &self.scoped_value_cache]
+    }
+
+    pub(super) fn visit_roots(mutator: &Mutator, visit: &mut dyn FnMut(Ref)) {
         let thread = Thread::of(mutator);
-        let cells = [&thread.pending, &thread.object, &thread.scoped_value_cache].into_iter().filter_map(Cell::get);
-        cells.chain(thread.kept.borrow().iter().copied()).for_each(|object| visit(object.address()));
-        thread.stack.visit_live_slots(visit);
-    }
-
-    /// Keeps an object alive and in place until `release_kept`, or until the native method that asks returns.
-    pub fn keep(&self, object: Ref) -> Ref {
-        self.kept.borrow_mut().push(object);
-        object
-    }
-
-    #[inline]
-    pub fn kept_count(&self) -> usize {
-        self.kept.borrow().len()
-    }
-
-    /// Lets go of all but the first `count`.
-    #[inline]
-    pub fn release_kept(&self, count: usize) {
-        self.kept.borrow_mut().truncate(count);
-    }
-
-    /// Lets go of one object early, if it was kept after the first `count`.
-    pub fn release_one(&self, count: usize, object: Ref) {
-        let mut kept = self.kept.borrow_mut();
-        if let Some(index) = kept.iter().rposition(|&other| other == object).filter(|&index| index >= count) {
-            kept.remove(index);
+        for object in thread.own_roots().into_iter().filter_map(Cell::get) {
+            visit(object);
         }
+        thread.stack.visit_references(visit);
+    }
+
+    /// Keeps an object alive and in place for as long as the result lives.
+    #[inline]
+    pub fn hold(&'static self, object: Ref) -> Local {
+        self.mutator.hold(object)
     }
 
     /// For Rust code that may recurse as deeply as Java code tells it to.
@@ -260,7 +246,7 @@ impl Thread {
 
     pub fn set_status(&self, status: Status) {
         if let Some(holder) = self.object.get().and_then(|object| HOLDER.get::<Option<Ref>>(object)) {
-            STATUS.set(holder, (status as i32).slot());
+            STATUS.set(holder, status as i32);
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering, Ordering::Relaxed, fence};
 
-use super::{Class, Field, HasClass, Result, Slot, Slots, Thread};
+use super::{Class, Field, FromSlot, HasClass, Result, Slot, Slots, Thread};
 use crate::code::OnNull;
-use crate::heap::{self, Ref};
-use crate::layout::{Form, HEADER_SIZE, Leaf, Place, Scalar, ValueLayout};
+use crate::heap::{self, Local, Ref};
+use crate::layout::{Form, HEADER_SIZE, Kind, Leaf, Place, Scalar, ValueLayout};
 
 /// # Safety
 /// `address` must be that of a leaf of this type, in an object that stays in place.
@@ -38,7 +38,7 @@ pub unsafe fn store_scalar(address: usize, scalar: Scalar, slot: u64) {
             Scalar::Char | Scalar::Short => AtomicU16::from_ptr(address as _).store(slot as u16, Relaxed),
             Scalar::Int | Scalar::Float => AtomicU32::from_ptr(address as _).store(slot as u32, Relaxed),
             Scalar::Long | Scalar::Double => AtomicU64::from_ptr(address as _).store(slot, Relaxed),
-            Scalar::Ref => heap::store_ref(address, Slot::from_slot(slot)),
+            Scalar::Ref => heap::store_ref(address, Option::from_slot(slot)),
         }
     }
 }
@@ -79,33 +79,42 @@ unsafe fn copy_leaves(from: usize, from_leaves: &[Leaf], to: usize, to_leaves: &
 #[inline]
 fn contents(thread: &'static Thread, object: Option<Ref>, value: &ValueLayout) -> Result<usize> {
     let object = thread.non_null(object)?;
-    if object.class_word() != value.class.0 {
+    if object.class_word() != value.class.bits() {
         return Err(thread.throw_cast(object.class(), Class::from_word(value.class)));
     }
     Ok(object.address() + HEADER_SIZE as usize)
 }
 
 #[inline]
-fn blank_box(thread: &'static Thread, value: &ValueLayout) -> Result<Ref> {
+fn blank_box(thread: &'static Thread, value: &ValueLayout) -> Result<Local> {
     thread.allocate(Class::from_word(value.class))
 }
 
-/// `slots` must be scanned by the collector.
+/// Makes a box of a value.
+///
+/// # Safety
+/// `slots` must hold the leaves of such a value, and its references must stay in place.
 #[inline]
-pub fn box_value(thread: &'static Thread, value: &ValueLayout, slots: &Slots) -> Result<Ref> {
+pub unsafe fn box_value(thread: &'static Thread, value: &ValueLayout, slots: &Slots) -> Result<Local> {
     let object = blank_box(thread, value)?;
-    fill_box(thread, Some(object), value, slots)?;
+    // SAFETY: the caller's promise.
+    unsafe { fill_box(thread, Some(*object), value, slots) }?;
     Ok(object)
 }
 
+/// Writes a value into a blank box.
+///
+/// # Safety
+/// `slots` must hold the leaves of such a value.
 #[inline]
-pub fn fill_box(thread: &'static Thread, object: Option<Ref>, value: &ValueLayout, slots: &Slots) -> Result<()> {
+pub unsafe fn fill_box(thread: &'static Thread, object: Option<Ref>, value: &ValueLayout, slots: &Slots) -> Result<()> {
     let base = contents(thread, object, value)?;
     // SAFETY: `contents` checked the class.
     unsafe { store_leaves(base, &value.leaves, slots) };
     Ok(())
 }
 
+/// Reads the value in a box into slots.
 #[inline]
 pub fn unbox_value(
     thread: &'static Thread,
@@ -115,7 +124,9 @@ pub fn unbox_value(
     slots: &Slots,
 ) -> Result<()> {
     if object.is_none() && on_null == OnNull::Default {
-        slots.iter().for_each(|slot| slot.set(0));
+        for slot in slots {
+            slot.set(0);
+        }
     } else {
         let base = contents(thread, object, value)?;
         // SAFETY: `contents` checked the class.
@@ -156,7 +167,7 @@ impl Variable {
                 (_, _, Form::Flat(value)) => unbox_value(thread, reference(), value, OnNull::Default, slots)?,
                 (stored, Some(value), Form::Scalar(_)) => {
                     let object = blank_box(thread, value)?;
-                    let to = contents(thread, Some(object), value)?;
+                    let to = contents(thread, Some(*object), value)?;
                     if let Form::Flat(_) = stored {
                         copy_leaves(base, &self.place, to, &value.leaves);
                     } else if let whole @ Some(_) = reference() {
@@ -173,12 +184,12 @@ impl Variable {
     /// Writes slots of the form `given`, boxing or unboxing where that is not the variable's own.
     ///
     /// # Safety
-    /// As for [`Variable::load`], and `slots` must be scanned by the collector.
+    /// As for [`Variable::load`], and the references in `slots` must stay in place.
     pub unsafe fn store(&self, thread: &'static Thread, base: usize, given: Form, slots: &Slots) -> Result<()> {
         fence(Ordering::Release);
         // SAFETY: the caller's promise, and a blank box has the leaves of its value.
         unsafe {
-            let set_reference = |object: Ref| {
+            let set_reference = |object: Local| {
                 fence(Ordering::Release);
                 store_scalar(base + self.place[0].offset as usize, Scalar::Ref, object.slot());
             };
@@ -194,7 +205,7 @@ impl Variable {
                         copy_leaves(contents(thread, given, value)?, &value.leaves, base, &self.place);
                     } else {
                         let whole = blank_box(thread, value)?;
-                        let to = contents(thread, Some(whole), value)?;
+                        let to = contents(thread, Some(*whole), value)?;
                         copy_leaves(contents(thread, given, value)?, &value.leaves, to, &value.leaves);
                         set_reference(whole);
                     }
@@ -212,7 +223,12 @@ impl Variable {
         if self.value.is_some() { Form::REF } else { self.form }
     }
 
-    /// Reads one slot, boxing a value.
+    /// The kind of the one slot that such code reads or writes.
+    pub fn boxed_kind(&self) -> Kind {
+        self.plain().map_or(Kind::Ref, |leaf| leaf.scalar.kind())
+    }
+
+    /// Reads one slot, boxing a value. A reference is good until the next safepoint.
     ///
     /// # Safety
     /// As for [`Variable::load`].
@@ -226,9 +242,9 @@ impl Variable {
     /// Writes one slot, unboxing a value.
     ///
     /// # Safety
-    /// As for [`Variable::load`].
+    /// As for [`Variable::store`].
     pub unsafe fn set(&self, thread: &'static Thread, base: usize, slot: u64) -> Result<()> {
-        // SAFETY: the caller's promise, and the slot is on the machine stack.
+        // SAFETY: the caller's promise.
         unsafe { self.store(thread, base, self.boxed_form(), &[slot.into()]) }
     }
 }

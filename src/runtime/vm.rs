@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use super::{Body, JavaFrame, Method, Native, Result, Slots, Thread, known, unload};
+use super::{Body, JavaFrame, Method, Native, Result, Thread, known, unload};
 use crate::heap;
 use crate::platform::calls::MachineFrame;
 
@@ -72,15 +72,16 @@ pub trait Compiler: Sync {
     /// Visits the methods that are active at a return address in compiled code, innermost first.
     fn frames_at(&self, return_address: usize, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;
 
-    /// Visits the addresses of the words in a run of frames that will never be read again.
-    fn stale_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize));
+    /// Visits the addresses of the words in a run of frames that will be read again.
+    fn live_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize));
 
     /// The method whose compiled code holds an address.
     fn method_at(&self, address: usize) -> Option<&'static Method>;
 }
 
-/// Runs a method to its end. `slots` holds the arguments, and then the result.
-pub type Executor = fn(&'static Thread, &'static Method, &Slots) -> Result<()>;
+/// Runs a method to its end. Its arguments are in the thread's free slots, from the given one on, and its result comes
+/// back there.
+pub type Executor = unsafe fn(&'static Thread, &'static Body, usize) -> Result<()>;
 
 pub struct Vm {
     pub options: Options,
@@ -107,7 +108,7 @@ impl Vm {
     ) -> std::result::Result<&'static Thread, String> {
         let hooks = heap::Hooks {
             thread_roots: Thread::visit_roots,
-            stale_words: |mutator, visit| Thread::of(mutator).stack.visit_stale_words(visit),
+            compiled_words: |mutator, visit| Thread::of(mutator).stack.visit_compiled_words(visit),
             thread_owners: unload::visit_running_owners,
             owners_died: unload::unload_dead,
             collected: || vm().library.collected(),

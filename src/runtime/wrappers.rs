@@ -1,7 +1,8 @@
 //! Primitives in their wrapper objects, and the widening conversions between them (JLS 5.1.2).
 
-use super::{Class, HasClass, Result, Slot, Thread, load_scalar, store_scalar};
-use crate::heap::Ref;
+use super::{Class, HasClass, JavaValue, Result, Thread, load_scalar, store_scalar};
+use crate::arguments;
+use crate::heap::{Local, Ref};
 use crate::layout::{Kind, Scalar};
 
 const WRAPPERS: [(Scalar, &str); 8] = [
@@ -30,32 +31,35 @@ fn value_offset(wrapper: &Class) -> usize {
     field.variable().place[0].offset as usize
 }
 
-/// A slot as an object: a primitive in a new wrapper, and a reference as it is.
-pub fn wrap(thread: &'static Thread, scalar: Scalar, slot: u64) -> Result<Option<Ref>> {
-    let Some(name) = class_name(scalar) else { return Ok(Slot::from_slot(slot)) };
+/// As an object: a primitive in a new wrapper, and a reference as it is.
+pub fn wrap(thread: &'static Thread, scalar: Scalar, value: JavaValue) -> Result<Option<Local>> {
+    assert_eq!(value.kind(), scalar.kind());
+    let Some(name) = class_name(scalar) else { return Ok(value.into_object()) };
     let class = thread.initialized_class(name)?;
     let wrapper = thread.allocate(class)?;
     // SAFETY: the wrapper's field has this type.
-    unsafe { store_scalar(wrapper.address() + value_offset(class), scalar, slot) };
+    unsafe { store_scalar(wrapper.address() + value_offset(class), scalar, value.slot()) };
     Ok(Some(wrapper))
 }
 
 /// As [`wrap`], but a small number gets the wrapper that the library keeps for it.
-pub fn value_of(thread: &'static Thread, scalar: Scalar, slot: u64) -> Result<Option<Ref>> {
-    let Some(name) = class_name(scalar) else { return Ok(Slot::from_slot(slot)) };
+pub fn value_of(thread: &'static Thread, scalar: Scalar, value: JavaValue) -> Result<Option<Local>> {
+    let Some(name) = class_name(scalar) else { return Ok(value.into_object()) };
     let descriptor = format!("({})L{name};", super::known().primitive(Some(scalar)).descriptor());
-    thread.call_static(name, "valueOf", &descriptor, &[slot]).map(Slot::from_slot)
+    thread.call_static(name, "valueOf", &descriptor, arguments![value]).map(JavaValue::into_object)
 }
 
-/// An object as a slot of type `wanted`, if unboxing and widening lead there. A reference is not checked.
-pub fn unwrap(object: Option<Ref>, wanted: Scalar) -> Option<u64> {
+/// A reference as the type `wanted`, if unboxing and widening lead there. The class of a reference is not checked.
+pub fn unwrap(reference: JavaValue, wanted: Scalar) -> Option<JavaValue> {
+    let object = reference.get::<Option<Ref>>();
     if wanted == Scalar::Ref {
-        return Some(object.slot());
+        return Some(reference);
     }
     let class = object?.class();
     let scalar = wrapped_by(class.name)?;
     // SAFETY: only the boot loader defines classes in `java.lang`, so this is a wrapper, whose field has this type.
-    widen(scalar, wanted, unsafe { load_scalar(object?.address() + value_offset(class), scalar) })
+    let slot = unsafe { load_scalar(object?.address() + value_offset(class), scalar) };
+    widen(scalar, wanted, JavaValue::primitive(scalar.kind(), slot))
 }
 
 /// Whether a primitive converts to another without a cast.
@@ -72,12 +76,15 @@ pub fn widens(from: Scalar, to: Scalar) -> bool {
     }
 }
 
-pub fn widen(from: Scalar, to: Scalar, slot: u64) -> Option<u64> {
+/// Converts between two types, if that takes no cast.
+pub fn widen(from: Scalar, to: Scalar, value: JavaValue) -> Option<JavaValue> {
     // An `int` is sign-extended in its slot, so it is a `long` already.
+    let integer = value.slot() as i64;
     widens(from, to).then(|| match (from.kind(), to.kind()) {
-        (Kind::Int | Kind::Long, Kind::Float) => (slot as i64 as f32).slot(),
-        (Kind::Int | Kind::Long, Kind::Double) => (slot as i64 as f64).slot(),
-        (Kind::Float, Kind::Double) => f64::from(f32::from_slot(slot)).slot(),
-        _ => slot,
+        (Kind::Int, Kind::Long) => integer.into(),
+        (Kind::Int | Kind::Long, Kind::Float) => (integer as f32).into(),
+        (Kind::Int | Kind::Long, Kind::Double) => (integer as f64).into(),
+        (Kind::Float, Kind::Double) => f64::from(value.get::<f32>()).into(),
+        _ => value,
     })
 }

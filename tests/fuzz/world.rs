@@ -14,7 +14,9 @@ impl World {
         let fields = fields.map(|field| {
             Some((field.name, field.descriptor, self.form(FieldType::parse(field.descriptor).ok()?, field.flat)?))
         });
-        let layout = ValueLayout::new(class.name, ClassWord(0), false, fields.collect::<Option<Vec<_>>>()?).ok()?;
+        // SAFETY: there is no runtime here to be asked for the class.
+        let word = unsafe { ClassWord::from_bits(0) };
+        let layout = ValueLayout::new(class.name, word, false, fields.collect::<Option<Vec<_>>>()?).ok()?;
         self.0.insert(0, Box::leak(Box::new(layout)));
         Some(self.0[0])
     }

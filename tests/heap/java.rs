@@ -13,6 +13,33 @@ fn running_out_of_memory_throws_and_recovers() {
     check("tests/heap", "Exhaustion", "-Xmx32m", &[]);
 }
 
+/// Runs a program interpreted, as it would be by default, and with every method compiled early or at once.
+fn check_in_each_mode(name: &str, heap: &str) {
+    for mode in ["-Xint", "", "--jit=wait --jit=threshold=2", "-Xcomp"] {
+        check("tests/heap", name, &format!("{heap} {mode}"), &[]);
+    }
+}
+
+#[test]
+fn what_a_method_has_dropped_is_freed_at_once() {
+    check_in_each_mode("Dropped", "-Xmx32m");
+}
+
+#[test]
+fn no_caller_keeps_an_argument_that_its_callee_has_dropped() {
+    check_in_each_mode("DroppedArguments", "-Xmx32m");
+}
+
+#[test]
+fn a_loop_keeps_nothing_of_its_first_rounds() {
+    check_in_each_mode("GrowingChain", "-Xmx16m");
+}
+
+#[test]
+fn a_collection_during_the_search_for_a_handler_finds_only_references() {
+    check("tests/heap", "LateCatchType", "-Xint --stress=gc", &[]);
+}
+
 #[test]
 fn idle_monitors_are_given_back() {
     check("tests/heap", "IdleMonitors", "-Xmx32m", &[]);

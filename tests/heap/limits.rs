@@ -1,22 +1,12 @@
 //! Running out of memory, and not running out when there is some.
 
-use std::hint::black_box;
-
 use byval::heap::Error;
 
 use super::*;
 
 /// Fills the heap with a list, and returns its length.
 fn fill(mutator: &Mutator, list: &Root, shape: &'static Shape) -> usize {
-    without_trace(mutator, |mutator| std::iter::from_fn(|| mutator.allocate(shape)).map(|new| push(list, new)).count())
-}
-
-/// Takes a list apart, so that a stack word that happens to look like one of its nodes keeps only that one.
-fn dissolve(list: &Root) {
-    while let Some(head) = list.get() {
-        list.set(head.get_ref(LEFT));
-        head.set_ref(LEFT, None);
-    }
+    std::iter::from_fn(|| mutator.allocate(shape)).map(|new| push(list, new)).count()
 }
 
 #[test]
@@ -36,7 +26,6 @@ fn objects_of_any_size_can_fill_the_heap_and_leave_a_reserve() {
             assert!((29 * MB..=32 * MB).contains(&filled), "objects of {size} bytes filled {filled}");
             assert!(heap::statistics().collections - before.collections < 40);
             assert!(mutator.with_reserve(|| mutator.allocate_array(bytes(), 20_000)).is_some());
-            dissolve(&list);
         }
         assert_eq!(mutator.allocate_array(low(Shape::array(16, u32::MAX, &[])), u32::MAX), None);
     });
@@ -48,13 +37,11 @@ fn scattered_survivors_leave_room_for_a_large_array() {
         let list = Root::new(None);
         let count = fill(mutator, &list, pair());
         let nodes = || std::iter::successors(list.get(), |node| node.get_ref(LEFT));
-        without_trace(mutator, |_| {
-            let mut next = list.get();
-            while let Some(node) = next {
-                next = std::iter::successors(next, |node| node.get_ref(LEFT)).nth(4);
-                node.set_ref(LEFT, next);
-            }
-        });
+        let mut next = list.get();
+        while let Some(node) = next {
+            next = std::iter::successors(next, |node| node.get_ref(LEFT)).nth(4);
+            node.set_ref(LEFT, next);
+        }
         assert!(mutator.allocate_array(bytes(), 22 << 20).is_some());
         assert_eq!(nodes().count(), count.div_ceil(4));
     });
@@ -97,10 +84,10 @@ fn holes_between_arrays_cost_neither_room_nor_memory() {
 
 #[test]
 fn a_deep_stack_of_pins_costs_little() {
-    fn descend(mutator: &Mutator, shape: &'static Shape, depth: u32) {
-        let mine = mutator.allocate_array(shape, 4).unwrap();
+    fn descend(mutator: &'static Mutator, shape: &'static Shape, depth: u32) {
+        let mine = mutator.hold(mutator.allocate_array(shape, 4).unwrap());
         mine.set(12, depth);
-        (0..40).for_each(|_| assert!(black_box(mutator.allocate_array(shape, 1000)).is_some()));
+        (0..40).for_each(|_| assert!(mutator.allocate_array(shape, 1000).is_some()));
         if depth > 0 {
             descend(mutator, shape, depth - 1);
         }
@@ -114,12 +101,11 @@ fn garbage_keeps_the_heap_small_and_memory_goes_back() {
     with_heap(at_most(1 << 30), |mutator| {
         churn(mutator, 20);
         assert!(heap::statistics().committed_bytes <= 10 * MB);
-        without_trace(mutator, |mutator| {
-            let (list, shape) = (Root::new(None), pair());
-            (0..2_000_000).for_each(|_| push(&list, mutator.allocate(shape).unwrap()));
-            dissolve(&list);
-        });
+        let (list, shape) = (Root::new(None), pair());
+        (0..2_000_000).for_each(|_| push(&list, mutator.allocate(shape).unwrap()));
+
         assert!(heap::statistics().committed_bytes >= 45 * MB);
+        list.set(None);
         mutator.collect();
         assert!(heap::statistics().committed_bytes <= 12 * MB);
     });
@@ -129,7 +115,7 @@ fn garbage_keeps_the_heap_small_and_memory_goes_back() {
 fn a_large_table_of_scattered_entries_survives_its_growth() {
     with_heap(at_most(96 * MB), |mutator| {
         const SLOTS: u32 = 1 << 19;
-        let (table, shape) = (mutator.allocate_array(references(), SLOTS).unwrap(), pair());
+        let (table, shape) = (mutator.hold(mutator.allocate_array(references(), SLOTS).unwrap()), pair());
         for key in 0..3 * SLOTS {
             let (slot, entry) =
                 (table.element_offset(key.wrapping_mul(40_503) % SLOTS), mutator.allocate(shape).unwrap());

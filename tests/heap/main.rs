@@ -15,7 +15,7 @@ use std::process::Command;
 use std::{env, thread};
 
 use byval::heap::{self, Config, Hooks, Mutator, Ref, Root, Shape};
-use byval::platform::{memory, stack};
+use byval::platform::memory;
 
 const MB: usize = 1 << 20;
 /// The two references of a `pair`.
@@ -24,7 +24,7 @@ const RIGHT: usize = 12;
 
 const NO_HOOKS: Hooks = Hooks {
     thread_roots: |_, _| {},
-    stale_words: |_, _| {},
+    compiled_words: |_, _| {},
     thread_owners: |_, _| {},
     owners_died: || {},
     collected: || {},
@@ -69,12 +69,6 @@ fn on_threads(main: &Mutator, count: usize, f: impl Fn(&'static Mutator, usize) 
     });
 }
 
-/// Runs `f` where none of its references outlive it on a stack or in a register.
-fn without_trace<R: Send>(main: &Mutator, f: impl FnOnce(&'static Mutator) -> R + Send) -> R {
-    stack::wipe_dead_frames();
-    main.blocking(|| thread::scope(|scope| scope.spawn(|| attached(f)).join().unwrap()))
-}
-
 fn low(shape: Shape) -> &'static Shape {
     let place = memory::allocate_low(size_of::<Shape>()).cast();
     // SAFETY: the memory is new, aligned, large enough and never freed.
@@ -106,6 +100,6 @@ fn push(list: &Root, object: Ref) {
 fn churn(mutator: &Mutator, collections: u64) {
     let (shape, goal) = (bytes(), heap::statistics().collections + collections);
     while heap::statistics().collections < goal {
-        mutator.allocate_array(shape, 1000).unwrap().elements_mut::<u8>().fill(0xff);
+        mutator.allocate_array(shape, 1000).unwrap().elements::<u8>().fill(0xff);
     }
 }

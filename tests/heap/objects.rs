@@ -17,7 +17,8 @@ fn allocation_is_zeroed_and_counted_to_the_byte() {
                     assert_eq!(array.get::<u32>(offset), 0);
                     array.set(offset, u32::MAX);
                 }
-                expected += array.size() + mutator.allocate_immortal(pair()).unwrap().size();
+                expected += array.size();
+                expected += mutator.allocate_immortal(pair()).unwrap().size();
             }
         }
         assert!(heap::statistics().collections > 10);
@@ -28,10 +29,10 @@ fn allocation_is_zeroed_and_counted_to_the_byte() {
 #[test]
 fn an_array_may_exceed_four_gigabytes() {
     with_heap(at_most(6 << 30), |mutator| {
-        let array = mutator.allocate_array(low(Shape::array(16, 8, &[])), 600_000_000).unwrap();
+        let array = mutator.hold(mutator.allocate_array(low(Shape::array(16, 8, &[])), 600_000_000).unwrap());
         array.set(array.element_offset(599_999_999), 7_i64);
         mutator.collect();
-        assert_eq!((array.size(), array.elements::<i64>().last()), (4_800_000_016, Some(&7)));
+        assert_eq!((array.size(), array.elements::<i64>().iter().next_back()), (4_800_000_016, Some(7)));
     });
 }
 
@@ -42,7 +43,7 @@ fn access_outside_an_object_panics() {
         assert!(catch_unwind(|| object.get::<u64>(17)).is_err());
         assert!(catch_unwind(|| object.get::<u8>(usize::MAX)).is_err());
         assert!(catch_unwind(|| object.get_ref(10)).is_err());
-        assert!(catch_unwind(|| array.elements::<u16>()).is_err());
+        assert!(catch_unwind(|| array.elements::<u16>().count()).is_err());
         assert!(catch_unwind(|| heap::copy(object, 8, array, 12, 5)).is_err());
     });
 }

@@ -6,16 +6,9 @@ use super::*;
 
 /// A new owner, and an object that only it holds.
 fn holding_one(mutator: &Mutator) -> (Owner, WeakRoot) {
-    without_trace(mutator, |mutator| {
-        let (keep, object) = (Owner::strong(), mutator.allocate(pair()).unwrap());
-        keep.owner().hold(object);
-        (keep.owner().clone(), WeakRoot::new(Some(object)))
-    })
-}
-
-/// The address of an object, inverted so that it does not look like one.
-fn disguised_address(mutator: &Mutator, object: &WeakRoot) -> Option<usize> {
-    without_trace(mutator, |_| object.get().map(|object| !object.address()))
+    let (keep, object) = (Owner::strong(), mutator.allocate(pair()).unwrap());
+    keep.owner().hold(object);
+    (keep.owner().clone(), WeakRoot::new(Some(object)))
 }
 
 #[test]
@@ -40,12 +33,12 @@ fn an_owner_lives_through_a_keep_an_instance_a_binding_or_a_dependent() {
         ];
         for make_reason in reasons {
             let (owner, object) = holding_one(mutator);
-            let reason = without_trace(mutator, |mutator| make_reason(mutator, &owner));
-            let address = disguised_address(mutator, &object);
+            let reason = make_reason(mutator, &owner);
+            let address = object.get();
             mutator.collect();
             churn(mutator, 2);
             mutator.collect();
-            assert!(!owner.is_dead() && address.is_some() && disguised_address(mutator, &object) == address);
+            assert!(!owner.is_dead() && address.is_some() && object.get() == address);
             drop(reason);
             mutator.collect();
             assert!(owner.is_dead() && object.get().is_none());
@@ -57,9 +50,9 @@ fn an_owner_lives_through_a_keep_an_instance_a_binding_or_a_dependent() {
 fn young_collections_end_no_owner() {
     with_heap(at_most(32 * MB), |mutator| {
         let (owner, object) = holding_one(mutator);
-        let address = disguised_address(mutator, &object);
+        let address = object.get();
         churn(mutator, 3);
-        assert!(!owner.is_dead() && disguised_address(mutator, &object) == address);
+        assert!(!owner.is_dead() && object.get() == address);
     });
 }
 
@@ -69,14 +62,12 @@ fn a_weak_owner_dies_with_anything_that_it_holds() {
         let (root, needed) = (Root::new(None), Owner::strong());
         let [of_object, of_owner] = [(); 2].map(|()| Owner::weak().owner().clone());
         of_owner.depend_on(needed.owner());
-        let address = without_trace(mutator, |mutator| {
-            root.set(mutator.allocate(pair()));
-            of_object.hold(root.get().unwrap());
-            !root.get().unwrap().address()
-        });
+        root.set(mutator.allocate(pair()));
+        let address = root.get();
+        of_object.hold(address.unwrap());
         mutator.collect();
         assert!(!of_object.is_dead() && !of_owner.is_dead());
-        assert_eq!(without_trace(mutator, |_| !root.get().unwrap().address()), address);
+        assert_eq!(root.get(), address);
 
         let running = of_object.keep();
         drop((root, needed));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use byval::heap::{Strength, WeakRoot};
+use byval::heap::{Local, Strength, WeakRoot};
 
 use super::*;
 
@@ -49,7 +49,7 @@ struct World {
     roots: [(Root, Option<u32>); 24],
     pins: [Option<(Root, usize)>; 4],
     weak: [(WeakRoot, Option<u32>); 8],
-    on_stack: [Option<(Ref, u32)>; 4],
+    held: [Option<(Local, u32)>; 4],
 }
 
 fn id(object: Ref) -> u32 {
@@ -111,7 +111,7 @@ impl World {
                 self.pins[place % 4] = pinned.map(|object| (Root::new(value), object.address()));
             }
             8..16 => self.weak[place % 8] = (WeakRoot::new(value), value.map(id)),
-            16..24 => self.on_stack[place % 4] = value.map(|object| (object, id(object))),
+            16..24 => self.held[place % 4] = value.map(|object| (self.mutator.hold(object), id(object))),
             24..40 => _ = self.shift_elements(),
             40 => self.mutator.blocking(thread::yield_now),
             _ => {
@@ -136,7 +136,7 @@ impl World {
     /// Has no safepoint, so it may keep references in a `Vec`.
     fn check(&self) {
         let mut pending = Vec::from_iter(self.roots.iter().map(|(root, id)| (root.get(), *id)));
-        pending.extend(self.on_stack.iter().flatten().map(|&(object, id)| (Some(object), Some(id))));
+        pending.extend(self.held.iter().flatten().map(|(object, id)| (Some(**object), Some(*id))));
         for (pinned, address) in self.pins.iter().flatten() {
             assert_eq!(pinned.get().map(Ref::address), Some(*address));
             pending.push((pinned.get(), pinned.get().map(id)));
@@ -173,7 +173,7 @@ fn mutate(config: Config, threads: usize, steps: usize) {
                 roots: Default::default(),
                 pins: Default::default(),
                 weak: Default::default(),
-                on_stack: Default::default(),
+                held: Default::default(),
             };
             for _ in 0..20 {
                 (0..steps / 20).for_each(|_| world.step());

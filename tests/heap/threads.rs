@@ -48,7 +48,7 @@ fn a_stop_raises_the_stack_limit_and_restores_the_latest() {
 }
 
 #[test]
-fn a_blocked_thread_pins_what_its_closure_holds() {
+fn a_blocked_thread_keeps_what_it_holds() {
     with_heap(at_most(16 * MB), |main| {
         let [is_blocked, is_done] = &[false; 2].map(AtomicBool::new);
         let wait_for = |flag: &AtomicBool| {
@@ -62,8 +62,8 @@ fn a_blocked_thread_pins_what_its_closure_holds() {
                 churn(mutator, 4);
                 return is_done.store(true, SeqCst);
             }
-            let array = mutator.allocate_array(bytes(), 9).unwrap();
-            let length = mutator.blocking(move || {
+            let array = mutator.hold(mutator.allocate_array(bytes(), 9).unwrap());
+            let length = mutator.blocking(|| {
                 is_blocked.store(true, SeqCst);
                 wait_for(is_done);
                 array.length()

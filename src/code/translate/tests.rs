@@ -19,7 +19,7 @@ const PAIR: FieldType = FieldType::Object("Pair");
 /// `Empty`, `Pair(int a, int b)` and `Nest(int a, Pair pair)`.
 static VALUES: LazyLock<[&ValueLayout; 3]> = LazyLock::new(|| {
     let value = |name, fields: &[_]| {
-        &*Box::leak(Box::new(ValueLayout::new(name, ClassWord(0), false, fields.to_vec()).unwrap()))
+        &*Box::leak(Box::new(ValueLayout::new(name, ClassWord::OF_NO_CLASS, false, fields.to_vec()).unwrap()))
     };
     let int = |name| (name, "I", Form::Scalar(Scalar::Int));
     let pair = value("Pair", &[int("a"), int("b")]);

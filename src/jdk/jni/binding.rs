@@ -6,13 +6,13 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::convert::slot_from_c;
+use super::convert::value_from_c;
 use super::env::Env;
+use crate::arguments;
 use crate::jdk::boot::jdk;
 use crate::layout::Scalar;
 use crate::platform::foreign::Arguments;
 use crate::runtime::{Fault, Method, Native, Result, Slot, Slots, Thread, strings};
-use crate::slots;
 
 /// A shared library that stays loaded until it is closed. The JDK keeps the same handle in a `long`.
 #[repr(transparent)]
@@ -65,9 +65,9 @@ pub fn bind(thread: &'static Thread, method: &'static Method) -> Result<Native> 
         if address.is_none() {
             let (entry, java_name) = (strings::new(thread, name)?, strings::new(thread, method.name)?);
             let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
-            let arguments = slots![class.loader.object(), class.mirror(), entry, java_name];
-            let found = thread.call_static("java/lang/ClassLoader", "findNative", descriptor, &arguments)?;
-            address = Some(found as usize).filter(|&address| address != 0);
+            let arguments = arguments![class.loader, class, entry, java_name];
+            let found = thread.call_static("java/lang/ClassLoader", "findNative", descriptor, arguments)?;
+            address = Some(found.get::<u64>() as usize).filter(|&address| address != 0);
         }
     }
     let missing = || {
@@ -105,7 +105,7 @@ pub unsafe fn calling(method: &'static Method, address: usize) -> Native {
     let floating: Vec<bool> =
         receiver.into_iter().chain(descriptor.parameters.iter().map(|&of| is_floating(of.into()))).collect();
     let result = descriptor.result.map_or(Scalar::Long, Scalar::from);
-    method.class().arena.alloc(move |thread: &'static Thread, slots: &Slots| {
+    let code = move |thread: &'static Thread, slots: &Slots| {
         // The method's frame keeps its arguments in place, so each slot is a local reference as it is.
         let returned = Env::call_out(thread, |env| {
             let mut arguments = Arguments::default();
@@ -120,9 +120,11 @@ pub unsafe fn calling(method: &'static Method, address: usize) -> Native {
             unsafe { arguments.call(address as *const c_void) }
         });
         thread.check_pending()?;
-        // SAFETY: a function that has not thrown returns a handle for a reference.
-        Ok(unsafe { slot_from_c(result, returned.bits(is_floating(result))) })
-    })
+        // SAFETY: a function that has not thrown returns a `jobject` for a reference.
+        Ok(unsafe { value_from_c(thread, result, returned.bits(is_floating(result))) }.slot())
+    };
+    // SAFETY: the code goes by the method's descriptor.
+    unsafe { Native::of_method(method, code) }
 }
 
 #[cfg(test)]

@@ -2,11 +2,11 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::env::Handle;
+use super::env::{Env, JObject};
 use crate::classfile::decode_modified_utf8;
-use crate::heap::{Primitive, Ref};
-use crate::layout::Scalar;
-use crate::runtime::{Class, Field, Method, Result, Slot, Thread};
+use crate::heap::{Elements, Local, Primitive, Ref};
+use crate::layout::{Kind, Scalar};
+use crate::runtime::{Class, Field, JavaValue, Method, Result, Slot, Thread};
 
 /// Makes the address of a JNI function of `|thread, name: Type, ...| Ok(result)`. The parameters are those after the
 /// `JNIEnv`, and may stop early. Each is [`FromC`], and the result is [`ToC`].
@@ -30,14 +30,17 @@ pub fn apply<R: ToC>(thread: &'static Thread, body: impl FnOnce(&'static Thread)
     Ok(body(thread)?.to_c(thread))
 }
 
+/// What a JNI function can take. A global reference does not keep its object in place, so a function that may reach a
+/// safepoint takes a [`Local`].
 pub trait FromC: Sized {
     /// # Safety
     /// `word` is what JNI passes for this type.
     unsafe fn from_c(thread: &'static Thread, word: u64) -> Result<Self>;
 }
 
+/// What a JNI function can return. An object becomes a new local reference.
 pub trait ToC {
-    fn to_c(self, thread: &Thread) -> u64;
+    fn to_c(self, thread: &'static Thread) -> u64;
 }
 
 macro_rules! from_c {
@@ -85,9 +88,9 @@ impl Buffer {
         if count > 0 { unsafe { std::slice::from_raw_parts(self.0.cast(), count as usize) } } else { &[] }
     }
 
-    pub fn copy_to(self, bytes: &mut [u8]) {
+    pub fn copy_to(self, bytes: Elements<u8>) {
         // SAFETY: C has passed that many.
-        unsafe { std::ptr::copy(self.0, bytes.as_mut_ptr(), bytes.len()) }
+        unsafe { std::ptr::copy(self.0, bytes.as_ptr(), bytes.count()) }
     }
 }
 
@@ -95,9 +98,11 @@ from_c! {
     u64: |_, word| word;
     i32: |_, word| word as i32;
     Buffer: |_, word| Buffer(word as *mut u8);
-    Handle: |_, word| Handle::from_word(word);
-    Option<Ref>: |_, word| Handle::from_word(word).get();
-    Ref: |thread, word| thread.non_null(Handle::from_word(word).get())?;
+    JObject: |_, word| JObject::from_word(word);
+    Option<Ref>: |_, word| JObject::from_word(word).get();
+    Ref: |thread, word| thread.non_null(JObject::from_word(word).get())?;
+    Option<Local>: |thread, word| JObject::from_word(word).get().map(|object| thread.hold(object));
+    Local: |thread, word| thread.hold(Ref::from_c(thread, word)?);
     &'static Class: |thread, word| Class::from_mirror(Ref::from_c(thread, word)?);
     &'static Method: |_, word| &*(word as *const Method);
     &'static Field: |_, word| &*(word as *const Field);
@@ -127,7 +132,7 @@ pub fn encode_modified_utf8(units: &[u16]) -> Vec<u8> {
 macro_rules! to_c {
     ($($type:ty: |$thread:tt, $value:tt| $word:expr;)*) => {$(
         impl ToC for $type {
-            fn to_c(self, $thread: &Thread) -> u64 {
+            fn to_c(self, $thread: &'static Thread) -> u64 {
                 let $value = self;
                 $word
             }
@@ -141,8 +146,13 @@ to_c! {
     i32: |_, number| number.slot();
     u64: |_, word| word;
     Buffer: |_, buffer| buffer.0 as u64;
-    Handle: |_, handle| handle.word();
-    Ref: |thread, object| Handle::local(thread, Some(object)).word();
+    JObject: |_, object| object.word();
+    Local: |_, object| Env::add_local(object).word();
+    Ref: |thread, object| thread.hold(object).to_c(thread);
+    JavaValue<'_>: |thread, value| match value.kind() {
+        Kind::Ref => value.into_object().to_c(thread),
+        _ => value.slot(),
+    };
     // Mirrors never move, so they need no keeping.
     &'static Class: |_, class| class.mirror().slot();
     &'static Method: |_, method| std::ptr::from_ref(method) as u64;
@@ -150,24 +160,20 @@ to_c! {
 }
 
 impl<T: ToC> ToC for Option<T> {
-    fn to_c(self, thread: &Thread) -> u64 {
+    fn to_c(self, thread: &'static Thread) -> u64 {
         self.map_or(0, |value| value.to_c(thread))
     }
 }
 
-/// The slot for a Java value that C has passed.
+/// A Java value that C has passed.
 ///
 /// # Safety
-/// For a reference, `word` is a handle.
-pub unsafe fn slot_from_c(scalar: Scalar, word: u64) -> u64 {
+/// For a reference, `word` is a `jobject`.
+pub unsafe fn value_from_c(thread: &'static Thread, scalar: Scalar, word: u64) -> JavaValue<'static> {
     match scalar {
         // SAFETY: the caller's promise.
-        Scalar::Ref => unsafe { Handle::from_word(word) }.get().slot(),
-        Scalar::Boolean => (word as u8 != 0).slot(),
-        _ => scalar.narrow(word),
+        Scalar::Ref => unsafe { JObject::from_word(word) }.get().map(|object| thread.hold(object)).into(),
+        Scalar::Boolean => (word as u8 != 0).into(),
+        _ => JavaValue::primitive(scalar.kind(), scalar.narrow(word)),
     }
-}
-
-pub fn slot_to_c(thread: &Thread, scalar: Scalar, slot: u64) -> u64 {
-    if scalar == Scalar::Ref { Option::<Ref>::from_slot(slot).to_c(thread) } else { slot }
 }

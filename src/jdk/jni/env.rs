@@ -3,15 +3,17 @@
 use std::cell::{Cell, RefCell};
 use std::ptr;
 
-use super::functions;
-use crate::heap::{Ref, Root, WeakRoot};
+use super::table::Table;
+use crate::heap::{Handle, Local, Ref, Root, WeakRoot};
 use crate::platform::foreign::Returned;
-use crate::runtime::{Result, Slot, Thread, monitor};
+use crate::runtime::{Result, Thread, monitor};
 
 #[repr(C)]
 pub struct Env {
-    functions: *const usize,
-    /// How many of the thread's kept objects belong to callers of the native method that is running.
+    functions: &'static Table,
+    /// The objects of the local references that C has been given.
+    locals: RefCell<Vec<Local>>,
+    /// How many of those belong to callers of the native method that is running.
     floor: Cell<usize>,
     /// The same count for each `PushLocalFrame`.
     frames: RefCell<Vec<usize>>,
@@ -22,7 +24,8 @@ pub struct Env {
 thread_local! {
     /// It has no destructor, since C may call in from destructors of its own.
     static ENV: std::mem::ManuallyDrop<Env> = std::mem::ManuallyDrop::new(Env {
-        functions: functions::table().as_ptr(),
+        functions: Table::get(),
+        locals: RefCell::default(),
         floor: Cell::default(),
         frames: RefCell::default(),
         locked: RefCell::default(),
@@ -35,12 +38,12 @@ impl Env {
         ENV.with(|env| ptr::from_ref(&**env))
     }
 
-    /// Runs a native method. The interpreter releases its local references when it returns.
+    /// Runs a native method, and releases its local references. One that it returns is good until the next safepoint.
     pub fn call_out<R>(thread: &Thread, native: impl FnOnce(*const Env) -> R) -> R {
         ENV.with(|env| {
-            let (floor, frames) = (env.floor.replace(thread.kept_count()), env.frames.take());
+            let (floor, frames) = (env.floor.replace(env.locals.borrow().len()), env.frames.take());
             let result = thread.blocking(|| native(&**env));
-            env.floor.set(floor);
+            env.locals.borrow_mut().truncate(env.floor.replace(floor));
             env.frames.replace(frames);
             result
         })
@@ -53,7 +56,7 @@ impl Env {
             let earlier = thread.check_pending().err().map(|thrown| thread.catch(thrown));
             let result = function(thread);
             if earlier.is_some() && result.is_ok() {
-                let _still_pending = thread.throw_object(earlier);
+                let _still_pending = thread.throw_object(earlier.as_deref().copied());
             }
             result.unwrap_or(0)
         })
@@ -66,15 +69,30 @@ impl Env {
         Returned::new(thread.mutator().running(|| function(thread)))
     }
 
-    pub fn release_local(thread: &Thread, object: Ref) {
-        thread.release_one(ENV.with(|env| env.floor.get()), object);
+    /// Makes a local reference, which lasts until the native method that is running returns.
+    pub fn add_local(object: Local) -> JObject {
+        let reference = JObject(object.address() as u64);
+        ENV.with(|env| env.locals.borrow_mut().push(object));
+        reference
     }
 
-    pub fn lock(thread: &'static Thread, object: Ref) {
+    /// Ends one local reference to an object early, if the running method has made one.
+    pub fn release_local(object: Ref) {
+        ENV.with(|env| {
+            let (mut locals, floor) = (env.locals.borrow_mut(), env.floor.get());
+            if let Some(index) = locals.iter().skip(floor).rposition(|local| **local == object) {
+                locals.remove(floor + index);
+            }
+        });
+    }
+
+    /// `MonitorEnter`.
+    pub fn lock(thread: &'static Thread, object: Handle) {
         monitor::enter(thread, object);
-        ENV.with(|env| env.locked.borrow_mut().push(Root::new(Some(object))));
+        ENV.with(|env| env.locked.borrow_mut().push(Root::new(Some(*object))));
     }
 
+    /// `MonitorExit`.
     pub fn unlock(thread: &'static Thread, object: Ref) -> Result<()> {
         ENV.with(|env| {
             let mut locked = env.locked.borrow_mut();
@@ -85,8 +103,9 @@ impl Env {
         monitor::exit(thread, object)
     }
 
-    /// Releases the monitors that C still holds when its thread ends.
-    pub fn unlock_all(thread: &'static Thread) {
+    /// Releases the local references and the monitors that C still holds when its thread ends.
+    pub fn release_all(thread: &'static Thread) {
+        ENV.with(|env| env.locals.take());
         for object in ENV.with(|env| env.locked.take()).iter().filter_map(Root::get) {
             // Java code may have released it on C's behalf.
             if monitor::is_held_by(thread, object) {
@@ -95,14 +114,18 @@ impl Env {
         }
     }
 
-    pub fn push_frame(thread: &Thread) {
-        ENV.with(|env| env.frames.borrow_mut().push(thread.kept_count()));
+    /// `PushLocalFrame`.
+    pub fn push_frame() {
+        ENV.with(|env| env.frames.borrow_mut().push(env.locals.borrow().len()));
     }
 
-    pub fn pop_frame(thread: &Thread) {
-        if let Some(count) = ENV.with(|env| env.frames.borrow_mut().pop()) {
-            thread.release_kept(count);
-        }
+    /// `PopLocalFrame`.
+    pub fn pop_frame() {
+        ENV.with(|env| {
+            if let Some(count) = env.frames.borrow_mut().pop() {
+                env.locals.borrow_mut().truncate(count);
+            }
+        });
     }
 }
 
@@ -114,46 +137,42 @@ pub fn fatal(message: &str) -> ! {
 /// A `jobject`. A local one is the address of an object that the thread keeps in place. The others are the address of a
 /// boxed root, with their kind in the low bits.
 #[derive(Clone, Copy)]
-pub struct Handle(u64);
+pub struct JObject(u64);
 
-impl Handle {
+impl JObject {
     const KIND: u64 = 0b11;
     const LOCAL: u64 = 0;
     const GLOBAL: u64 = 1;
     const WEAK: u64 = 2;
 
     /// # Safety
-    /// `word` is null or a handle that has not been deleted, and stays so while this is in use.
-    pub unsafe fn from_word(word: u64) -> Handle {
-        Handle(word)
+    /// `word` is null or a `jobject` that has not been deleted, and stays so while this is in use.
+    pub unsafe fn from_word(word: u64) -> JObject {
+        JObject(word)
     }
 
     pub fn word(self) -> u64 {
         self.0
     }
 
-    pub fn local(thread: &Thread, object: Option<Ref>) -> Handle {
-        Handle(object.map(|object| thread.keep(object)).slot())
+    pub fn global(object: Option<Ref>) -> JObject {
+        JObject(object.map_or(0, |_| Box::into_raw(Box::new(Root::new(object))) as u64 | JObject::GLOBAL))
     }
 
-    pub fn global(object: Option<Ref>) -> Handle {
-        Handle(object.map_or(0, |_| Box::into_raw(Box::new(Root::new(object))) as u64 | Handle::GLOBAL))
-    }
-
-    pub fn weak(object: Option<Ref>) -> Handle {
-        Handle(object.map_or(0, |_| Box::into_raw(Box::new(WeakRoot::new(object))) as u64 | Handle::WEAK))
+    pub fn weak(object: Option<Ref>) -> JObject {
+        JObject(object.map_or(0, |_| Box::into_raw(Box::new(WeakRoot::new(object))) as u64 | JObject::WEAK))
     }
 
     fn root<T>(self) -> *mut T {
-        (self.0 & !Handle::KIND) as *mut T
+        (self.0 & !JObject::KIND) as *mut T
     }
 
     pub fn get(self) -> Option<Ref> {
-        // SAFETY: the handle has not been deleted, so its box is there.
+        // SAFETY: the reference has not been deleted, so its box is there.
         unsafe {
-            match self.0 & Handle::KIND {
-                Handle::LOCAL => Slot::from_slot(self.0),
-                Handle::GLOBAL => (*self.root::<Root>()).get(),
+            match self.0 & JObject::KIND {
+                JObject::LOCAL => Ref::from_address(self.0 as usize),
+                JObject::GLOBAL => (*self.root::<Root>()).get(),
                 _ => (*self.root::<WeakRoot>()).get(),
             }
         }
@@ -161,16 +180,16 @@ impl Handle {
 
     /// As a `jobjectRefType`.
     pub fn kind(self) -> i32 {
-        if self.0 == 0 { 0 } else { (self.0 & Handle::KIND) as i32 + 1 }
+        if self.0 == 0 { 0 } else { (self.0 & JObject::KIND) as i32 + 1 }
     }
 
-    pub fn delete(self, thread: &Thread) {
-        // SAFETY: as in `get`, and C uses the handle no more.
+    pub fn delete(self) {
+        // SAFETY: as in `get`, and C uses the reference no more.
         unsafe {
-            match (self.0 & Handle::KIND, self.get()) {
-                (Handle::LOCAL, None) => {}
-                (Handle::LOCAL, Some(object)) => Env::release_local(thread, object),
-                (Handle::GLOBAL, _) => drop(Box::from_raw(self.root::<Root>())),
+            match (self.0 & JObject::KIND, self.get()) {
+                (JObject::LOCAL, None) => {}
+                (JObject::LOCAL, Some(object)) => Env::release_local(object),
+                (JObject::GLOBAL, _) => drop(Box::from_raw(self.root::<Root>())),
                 _ => drop(Box::from_raw(self.root::<WeakRoot>())),
             }
         }

@@ -10,6 +10,7 @@ mod data;
 mod env;
 mod functions;
 mod java_vm;
+mod table;
 
 pub use binding::{Binding, CLibrary, bind};
 pub use env::{Env, fatal};

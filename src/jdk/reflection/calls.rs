@@ -2,24 +2,24 @@
 
 use super::arrays::{convert, mismatch};
 use super::method_of;
-use crate::heap::Ref;
+use crate::arguments;
+use crate::heap::{Handle, Local};
 use crate::jdk::natives::native;
 use crate::jdk::unsafe_runtime::allocate_instance;
-use crate::runtime::{Fault, HasClass, Method, Native, Result, Slot, Thread, Thrown, wrappers};
-use crate::slots;
+use crate::runtime::{Fault, HasClass, Method, Native, Result, Thread, Thrown, wrappers};
 
 pub fn natives(names: (&str, &str)) -> Option<Native> {
     Some(match names {
         ("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor", "invoke0") => {
-            native!(|thread, method: Ref, receiver: Option<Ref>, arguments: Option<Ref>| {
-                invoke(thread, method_of(method), receiver, arguments)
+            native!(|thread, method: Handle, receiver: Option<Handle>, arguments: Option<Handle>| {
+                invoke(thread, method_of(*method), receiver, arguments)
             })
         }
         ("jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor", "newInstance0") => {
-            native!(|thread, constructor: Ref, arguments: Option<Ref>| {
-                let constructor = method_of(constructor);
+            native!(|thread, constructor: Handle, arguments: Option<Handle>| {
+                let constructor = method_of(*constructor);
                 let object = allocate_instance(thread, constructor.class())?;
-                invoke(thread, constructor, Some(object), arguments).map(|_| object)
+                invoke(thread, constructor, Some(object.handle()), arguments).map(|_| object)
             })
         }
         _ => return None,
@@ -29,37 +29,37 @@ pub fn natives(names: (&str, &str)) -> Option<Native> {
 fn invoke(
     thread: &'static Thread,
     method: &'static Method,
-    receiver: Option<Ref>,
-    arguments: Option<Ref>,
-) -> Result<Option<Ref>> {
+    receiver: Option<Handle>,
+    arguments: Option<Handle>,
+) -> Result<Option<Local>> {
     let (class, types) = (method.class(), method.parsed_descriptor());
     class.initialize(thread)?;
-    let mut slots = Vec::new();
+    let mut passed = Vec::new();
     if !method.is_static() {
-        let receiver = thread.keep(thread.non_null(receiver)?);
+        let receiver = thread.non_null(receiver)?;
         if !receiver.class().is_subtype_of(class) {
             let message = format!("object of type {} is not an instance of {class}", receiver.class());
             return Err(thread.throw(Fault::IllegalArgument, message));
         }
-        slots.push(receiver.slot());
+        passed.push(receiver.into());
     }
-    let (given, expected) = (arguments.map_or(0, Ref::length) as usize, types.parameters.len());
+    let (given, expected) = (arguments.map_or(0, |array| array.length()) as usize, types.parameters.len());
     if given != expected {
         let message = format!("wrong number of arguments: {given} expected: {expected}");
         return Err(thread.throw(Fault::IllegalArgument, message));
     }
     for (index, &parameter) in (0..).zip(&types.parameters) {
         let wanted = class.loader.load_type(thread, Some(parameter))?;
-        let argument = Option::from_slot(thread.get_element(thread.non_null(arguments)?, index)?);
-        slots.push(convert(argument.map(|object| thread.keep(object)), wanted).ok_or_else(|| mismatch(thread))?);
+        let argument = thread.get_element(thread.non_null(arguments)?, index)?;
+        passed.push(convert(argument, wanted).ok_or_else(|| mismatch(thread))?);
     }
-    let outcome = if method.is_static() { thread.call(method, &slots) } else { thread.call_virtual(method, &slots) };
+    let outcome = if method.is_static() { thread.call(method, passed) } else { thread.call_virtual(method, passed) };
     let result = outcome.map_err(|thrown| blame_target(thread, thrown))?;
     types.result.map_or(Ok(None), |result_type| wrappers::value_of(thread, result_type.into(), result))
 }
 
 fn blame_target(thread: &'static Thread, thrown: Thrown) -> Thrown {
-    let cause = slots![thread.catch(thrown)];
-    let wrapper = thread.construct("java/lang/reflect/InvocationTargetException", "(Ljava/lang/Throwable;)V", &cause);
-    wrapper.map_or_else(|thrown| thrown, |wrapper| thread.throw_object(Some(wrapper)))
+    let cause = arguments![thread.catch(thrown)];
+    let wrapper = thread.construct("java/lang/reflect/InvocationTargetException", "(Ljava/lang/Throwable;)V", cause);
+    wrapper.map_or_else(|thrown| thrown, |wrapper| thread.throw_object(Some(*wrapper)))
 }

@@ -1,10 +1,11 @@
 //! What the attributes and constants of a class file say about the class itself.
 
 use super::{ANNOTATIONS, TYPE_ANNOTATIONS, class_array, interned, optional_text, raw_attribute};
+use crate::arguments;
 use crate::classfile::{Constant, InnerClass, MAJOR_VERSIONS};
-use crate::heap::Ref;
-use crate::jdk::natives::native;
-use crate::runtime::{Class, Fault, KnownField, Native, Result, Slot, Thread, known, strings};
+use crate::heap::{Handle, Local};
+use crate::jdk::natives::{Bits, Unused, native};
+use crate::runtime::{Class, Fault, KnownField, Native, Result, Slot, Thread, Thrown, known, strings};
 
 const CONSTANT_POOL: &str = "jdk/internal/reflect/ConstantPool";
 static POOL_OWNER: KnownField = KnownField::new(CONSTANT_POOL, "constantPoolOop");
@@ -17,12 +18,26 @@ pub fn natives(names: (&str, &'static str)) -> Option<Native> {
             Some(native!(|thread, one: &Class, other: &Class| Ok(one.nest_host(thread)? == other.nest_host(thread)?)))
         }
         // Annotations name only constants of these kinds, and nothing else in the library reads a pool.
-        (CONSTANT_POOL, "getIntAt0" | "getLongAt0" | "getFloatAt0" | "getDoubleAt0" | "getUTF8At0") => {
-            Some(native!(|thread, _: u64, class: &Class, index: i32| constant(thread, class, index, names.1)))
+        (CONSTANT_POOL, "getIntAt0" | "getLongAt0" | "getFloatAt0" | "getDoubleAt0") => {
+            Some(native!(|thread, _: Unused, owner: Handle, index: i32| {
+                match (names.1, constant(thread, Class::from_mirror(*owner), index)?) {
+                    ("getIntAt0", Constant::Integer(n)) => Ok(Bits(n.slot())),
+                    ("getLongAt0", Constant::Long(n)) => Ok(Bits(n.slot())),
+                    ("getFloatAt0", Constant::Float(x)) => Ok(Bits(x.slot())),
+                    ("getDoubleAt0", Constant::Double(x)) => Ok(Bits(x.slot())),
+                    _ => Err(wrong_type(thread)),
+                }
+            }))
         }
-        (CONSTANT_POOL, "getSize0") => {
-            Some(native!(|_, _: u64, class: &Class| Ok(class.constants_file().pool.len() as i32)))
-        }
+        (CONSTANT_POOL, "getUTF8At0") => Some(native!(|thread, _: Unused, owner: Handle, index: i32| {
+            let class = Class::from_mirror(*owner);
+            let Constant::Utf8(_) = constant(thread, class, index)? else { return Err(wrong_type(thread)) };
+            let units = class.constants_file().pool.utf16(index as u16);
+            strings::interned(thread, &units.map_err(|error| class.malformed(thread, error))?)
+        })),
+        (CONSTANT_POOL, "getSize0") => Some(native!(|_, _: Unused, owner: Handle| {
+            Ok(Class::from_mirror(*owner).constants_file().pool.len() as i32)
+        })),
         _ => None,
     }
 }
@@ -42,8 +57,8 @@ fn of_class(name: &str) -> Option<Native> {
         "getRawAnnotations" => attribute(ANNOTATIONS),
         "getRawTypeAnnotations" => attribute(TYPE_ANNOTATIONS),
         "getConstantPool" => native!(|thread, class: &Class| {
-            let pool = class.file().map(|_| thread.construct(CONSTANT_POOL, "()V", &[])).transpose()?;
-            Ok(pool.inspect(|&pool| POOL_OWNER.set(pool, class.mirror())))
+            let pool = class.file().map(|_| thread.construct(CONSTANT_POOL, "()V", arguments![])).transpose()?;
+            Ok(pool.inspect(|pool| POOL_OWNER.set(pool, class.mirror())))
         }),
 
         "getSimpleBinaryName0" => native!(|thread, class: &Class| {
@@ -72,21 +87,13 @@ fn attribute(name: &'static str) -> Native {
     })
 }
 
-fn constant(thread: &'static Thread, class: &Class, index: i32, getter: &str) -> Result<u64> {
-    let pool = &class.constants_file().pool;
-    let index = u16::try_from(index).unwrap_or_default();
-    match (getter, pool.get(index)) {
-        ("getIntAt0", Ok(Constant::Integer(n))) => Ok(n.slot()),
-        ("getLongAt0", Ok(Constant::Long(n))) => Ok(n.slot()),
-        ("getFloatAt0", Ok(Constant::Float(x))) => Ok(x.slot()),
-        ("getDoubleAt0", Ok(Constant::Double(x))) => Ok(x.slot()),
-        ("getUTF8At0", Ok(Constant::Utf8(_))) => {
-            let units = pool.utf16(index).map_err(|error| class.malformed(thread, error))?;
-            strings::interned(thread, &units).map(Slot::slot)
-        }
-        (_, Ok(_)) => Err(thread.throw(Fault::IllegalArgument, "Wrong type at constant pool index")),
-        (_, Err(_)) => Err(thread.throw(Fault::IllegalArgument, "Constant pool index out of bounds")),
-    }
+fn constant(thread: &'static Thread, class: &Class, index: i32) -> Result<Constant<'static>> {
+    let constant = class.constants_file().pool.get(u16::try_from(index).unwrap_or_default());
+    constant.map_err(|_| thread.throw(Fault::IllegalArgument, "Constant pool index out of bounds"))
+}
+
+fn wrong_type(thread: &'static Thread) -> Thrown {
+    thread.throw(Fault::IllegalArgument, "Wrong type at constant pool index")
 }
 
 fn inner_classes(class: &Class) -> impl Iterator<Item = InnerClass<'static>> {
@@ -107,15 +114,15 @@ fn declaring_class(thread: &'static Thread, class: &Class) -> Result<Option<&'st
 }
 
 /// The class, the name and the descriptor, in an `Object[]`.
-fn enclosing_method(thread: &'static Thread, class: &Class) -> Result<Option<Ref>> {
+fn enclosing_method(thread: &'static Thread, class: &Class) -> Result<Option<Local>> {
     let Some(enclosing) = class.file().and_then(|file| file.enclosing_method()) else { return Ok(None) };
     let (name, descriptor) = enclosing.method.unzip();
-    let holder = class.loader.load(thread, enclosing.class)?.mirror();
+    let holder = thread.hold(class.loader.load(thread, enclosing.class)?.mirror());
     let parts = [Some(holder), optional_text(thread, name)?, optional_text(thread, descriptor)?];
     thread.collect_array(known().object, parts.into_iter(), Ok).map(Some)
 }
 
-fn nest_members(thread: &'static Thread, host: &'static Class) -> Result<Ref> {
+fn nest_members(thread: &'static Thread, host: &'static Class) -> Result<Local> {
     let mut members = vec![host];
     for claimed in loadable(thread, host, host.file().map(|file| file.nest_members()).unwrap_or_default()) {
         let claimed = claimed?;

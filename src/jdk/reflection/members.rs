@@ -4,11 +4,11 @@
 //! are shown like any other synthetic ones: a default `serialVersionUID` counts them, and must be that of other JVMs.
 
 use super::{ANNOTATIONS, TYPE_ANNOTATIONS, class_array, interned, optional_text, raw_attribute};
+use crate::arguments;
 use crate::classfile::{AccessFlags, FieldInfo, FieldType, INITIALIZER, MethodInfo, RecordComponent};
-use crate::heap::Ref;
+use crate::heap::{Handle, Local, Ref};
 use crate::jdk::natives::native;
 use crate::runtime::{Class, Field, HasClass, KnownField, Method, Native, Result, Source, Thread};
-use crate::slots;
 
 const FIELD: &str = "java/lang/reflect/Field";
 const METHOD: &str = "java/lang/reflect/Method";
@@ -35,14 +35,14 @@ pub fn natives(names: (&str, &str)) -> Option<Native> {
             components.map(|all| array_of(thread, COMPONENT, all, |one| component(thread, class, one))).transpose()
         }),
         ("java/lang/reflect/Executable", "getParameters0") => {
-            native!(|thread, executable: Ref| parameters(thread, executable))
+            native!(|thread, executable: Handle| parameters(thread, executable))
         }
-        ("java/lang/reflect/Executable", "getTypeAnnotationBytes0") => native!(|thread, executable: Ref| {
-            let method = method_of(executable);
+        ("java/lang/reflect/Executable", "getTypeAnnotationBytes0") => native!(|thread, executable: Handle| {
+            let method = method_of(*executable);
             raw_attribute(thread, method.class().constants_file(), &method_info(method).attributes, TYPE_ANNOTATIONS)
         }),
-        (FIELD, "getTypeAnnotationBytes0") => native!(|thread, field: Ref| {
-            let field = field_of(field);
+        (FIELD, "getTypeAnnotationBytes0") => native!(|thread, field: Handle| {
+            let field = field_of(*field);
             raw_attribute(thread, field.class().constants_file(), &field_info(field).attributes, TYPE_ANNOTATIONS)
         }),
         _ => return None,
@@ -68,9 +68,9 @@ fn array_of<T>(
     thread: &'static Thread,
     class_name: &str,
     items: Vec<T>,
-    mut reflect: impl FnMut(T) -> Result<Ref>,
-) -> Result<Ref> {
-    thread.collect_array(thread.initialized_class(class_name)?, items.into_iter(), |item| reflect(item).map(Some))
+    reflect: impl FnMut(T) -> Result<Local>,
+) -> Result<Local> {
+    thread.collect_array(thread.initialized_class(class_name)?, items.into_iter(), reflect)
 }
 
 /// The fields of a reflective object that say which member it stands for.
@@ -124,19 +124,19 @@ impl Field {
     }
 }
 
-fn load_described(thread: &'static Thread, context: &Class, descriptor: &str) -> Result<Ref> {
+fn load_described(thread: &'static Thread, context: &Class, descriptor: &str) -> Result<&'static Class> {
     let described = FieldType::parse(descriptor).map_err(|error| context.malformed(thread, error))?;
-    Ok(context.loader.load_type(thread, Some(described))?.mirror())
+    context.loader.load_type(thread, Some(described))
 }
 
 /// A new `java.lang.reflect.Field`.
-pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<Ref> {
+pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<Local> {
     // The library reads fields only through method handles.
     thread.start_method_handles()?;
     let (class, attributes) = (field.class(), &field_info(field).attributes);
     let file = class.constants_file();
-    let arguments = slots![
-        class.mirror(),
+    let arguments = arguments![
+        class,
         interned(thread, field.name)?,
         load_described(thread, class, field.descriptor)?,
         field.flags.bits() & FIELD_MODIFIERS,
@@ -145,15 +145,11 @@ pub fn reflect_field(thread: &'static Thread, field: &'static Field) -> Result<R
         optional_text(thread, attributes.signature(&file.pool))?,
         raw_attribute(thread, file, attributes, ANNOTATIONS)?,
     ];
-    thread.construct(
-        FIELD,
-        "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/Class;IZILjava/lang/String;[B)V",
-        &arguments,
-    )
+    thread.construct(FIELD, "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/Class;IZILjava/lang/String;[B)V", arguments)
 }
 
 /// A new `java.lang.reflect.Method` or `Constructor`.
-pub fn reflect_method(thread: &'static Thread, method: &'static Method) -> Result<Ref> {
+pub fn reflect_method(thread: &'static Thread, method: &'static Method) -> Result<Local> {
     // Only method handles tell such a method rightly who has called it.
     if method.is_caller_sensitive() {
         thread.start_method_handles()?;
@@ -170,16 +166,16 @@ pub fn reflect_method(thread: &'static Thread, method: &'static Method) -> Resul
     if method.is_constructor() {
         let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B)V";
         let arguments =
-            slots![class.mirror(), parameters, exceptions, modifiers, slot, signature, annotations, of_parameters];
-        return thread.construct(CONSTRUCTOR, descriptor, &arguments);
+            arguments![class, parameters, exceptions, modifiers, slot, signature, annotations, of_parameters];
+        return thread.construct(CONSTRUCTOR, descriptor, arguments);
     }
     let descriptor = "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;[Ljava/lang/Class;\
                       IILjava/lang/String;[B[B[B)V";
-    let arguments = slots![
-        class.mirror(),
+    let arguments = arguments![
+        class,
         interned(thread, method.name)?,
         parameters,
-        loader.load_type(thread, types.result)?.mirror(),
+        loader.load_type(thread, types.result)?,
         exceptions,
         modifiers,
         slot,
@@ -188,20 +184,20 @@ pub fn reflect_method(thread: &'static Thread, method: &'static Method) -> Resul
         of_parameters,
         attribute("AnnotationDefault")?,
     ];
-    thread.construct(METHOD, descriptor, &arguments)
+    thread.construct(METHOD, descriptor, arguments)
 }
 
-fn parameters(thread: &'static Thread, executable: Ref) -> Result<Option<Ref>> {
-    let method = method_of(executable);
+fn parameters(thread: &'static Thread, executable: Handle) -> Result<Option<Local>> {
+    let method = method_of(*executable);
     let Some(rows) = method.class().constants_file().method_parameters(method_info(method)) else { return Ok(None) };
     let array = array_of(thread, PARAMETER, (0i32..).zip(rows).collect(), |(index, row)| {
-        let arguments = slots![optional_text(thread, row.name)?, row.flags, executable, index];
-        thread.construct(PARAMETER, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", &arguments)
+        let arguments = arguments![optional_text(thread, row.name)?, row.flags, executable, index];
+        thread.construct(PARAMETER, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", arguments)
     });
     array.map(Some)
 }
 
-fn component(thread: &'static Thread, class: &'static Class, component: RecordComponent<'static>) -> Result<Ref> {
+fn component(thread: &'static Thread, class: &'static Class, component: RecordComponent<'static>) -> Result<Local> {
     const fn field(name: &'static str) -> KnownField {
         KnownField::new(COMPONENT, name)
     }
@@ -217,9 +213,9 @@ fn component(thread: &'static Thread, class: &'static Class, component: RecordCo
 
     let (file, RecordComponent { name, descriptor, attributes }) = (class.constants_file(), component);
     let accessor = class.declared_method(name, &format!("(){descriptor}"));
-    let object = thread.construct(COMPONENT, "()V", &[])?;
-    let contents = slots![
-        class.mirror(),
+    let object = thread.construct(COMPONENT, "()V", arguments![])?;
+    let contents = arguments![
+        class,
         interned(thread, name)?,
         load_described(thread, class, descriptor)?,
         accessor.map(|accessor| reflect_method(thread, accessor)).transpose()?,
@@ -227,6 +223,8 @@ fn component(thread: &'static Thread, class: &'static Class, component: RecordCo
         raw_attribute(thread, file, &attributes, ANNOTATIONS)?,
         raw_attribute(thread, file, &attributes, TYPE_ANNOTATIONS)?,
     ];
-    FIELDS.iter().zip(contents).for_each(|(field, slot)| field.set(object, slot));
+    for (field, content) in FIELDS.iter().zip(contents) {
+        field.set(&object, content.into_object());
+    }
     Ok(object)
 }

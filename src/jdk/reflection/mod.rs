@@ -9,7 +9,7 @@ pub use members::{field_of, method_of, reflect_field, reflect_method};
 
 use super::natives::names;
 use crate::classfile::{Attributes, ClassFile};
-use crate::heap::Ref;
+use crate::heap::Local;
 use crate::layout::Scalar;
 use crate::runtime::{Class, Method, Native, Result, Thread, known, strings};
 
@@ -26,10 +26,10 @@ fn raw_attribute(
     file: &ClassFile<'_>,
     attributes: &Attributes<'_>,
     name: &str,
-) -> Result<Option<Ref>> {
+) -> Result<Option<Local>> {
     let Some(bytes) = attributes.find(&file.pool, name) else { return Ok(None) };
     let array = thread.new_primitive_array(Scalar::Byte, bytes.len() as i32)?;
-    array.elements_mut::<u8>().copy_from_slice(bytes);
+    array.elements().write(bytes.iter().copied());
     Ok(Some(array))
 }
 
@@ -37,15 +37,15 @@ const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
 const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
 
 /// Programs compare the names of members with `==`.
-fn interned(thread: &'static Thread, text: &str) -> Result<Ref> {
+fn interned(thread: &'static Thread, text: &str) -> Result<Local> {
     strings::interned(thread, &text.encode_utf16().collect::<Vec<_>>())
 }
 
-fn optional_text(thread: &'static Thread, text: Option<&str>) -> Result<Option<Ref>> {
+fn optional_text(thread: &'static Thread, text: Option<&str>) -> Result<Option<Local>> {
     text.map(|text| strings::new(thread, text)).transpose()
 }
 
-fn class_array(thread: &'static Thread, classes: impl IntoIterator<Item = Result<&'static Class>>) -> Result<Ref> {
+fn class_array(thread: &'static Thread, classes: impl IntoIterator<Item = Result<&'static Class>>) -> Result<Local> {
     let classes: Vec<_> = classes.into_iter().collect::<Result<_>>()?;
-    thread.collect_array(known().class, classes.iter(), |class| Ok(Some(class.mirror())))
+    thread.collect_array(known().class, classes.iter(), |&class| Ok(class))
 }

@@ -12,7 +12,7 @@ pub(super) fn element_accesses(form: Form) -> impl Iterator<Item = Access> {
     let base = ArrayLayout::of(form).base;
     form.element_place().into_iter().map(move |leaf| {
         let area = match form {
-            Form::Flat(value) => Area::ValueElements { class: value.class.0, offset: leaf.offset },
+            Form::Flat(value) => Area::ValueElements { class: value.class.bits(), offset: leaf.offset },
             Form::Scalar(Scalar::Boolean) => Area::Elements(Scalar::Byte),
             Form::Scalar(scalar) => Area::Elements(scalar),
         };
@@ -169,7 +169,7 @@ impl Builder {
     fn fits_unknown_array(&mut self, array: Value, stored: Value) -> Predicate {
         let (array_word, word) = (self.class_word(array), self.class_word(stored));
         let element = self.cursor().class_field(Scalar::Int, array_word, Class::ELEMENT_WORD_OFFSET);
-        let takes_all = self.cursor().compare_with(Condition::Equal, element, known().object.word().0.into());
+        let takes_all = self.cursor().compare_with(Condition::Equal, element, known().object.word().bits().into());
         let wanted = self.cursor().select(takes_all, word, element);
         let is_same = self.cursor().compare(Condition::Equal, word, wanted);
         let ask = |this: &mut Builder| vec![this.cursor().add(helpers::is_subtype(), Kind::Int, &[word, element])];

@@ -27,8 +27,11 @@ fn has_trusted_finals(class: &'static Class) -> bool {
 
 impl Builder {
     /// A constant reference that is not null. It is pinned.
+    #[allow(unsafe_code, reason = "the graph holds a reference as its bits")]
     pub(super) fn constant_object(&self, value: Value) -> Option<Ref> {
-        self.graph.bits(value).filter(|_| self.graph[value].kind == Kind::Ref).and_then(Slot::from_slot)
+        let bits = self.graph.bits(value).filter(|_| self.graph[value].kind == Kind::Ref)?;
+        // SAFETY: a constant reference is pinned.
+        unsafe { Ref::from_address(bits as usize) }
     }
 
     /// Looks at the heap. The compiler's thread otherwise stands aside, so that collections do not wait for it.
@@ -89,7 +92,7 @@ impl Builder {
 
     pub(super) fn class_word(&mut self, object: Value) -> Value {
         match self.exact_class(object) {
-            Some(class) => self.cursor().int(class.word().0 as i32),
+            Some(class) => self.cursor().int(class.word().bits() as i32),
             None => self.cursor().class_word(object),
         }
     }

@@ -8,7 +8,7 @@ use crate::layout::{Form, HEADER_SIZE, Kind, Leaf, Scalar, ValueLayout};
 use crate::runtime::{Class, Field, FieldLink};
 
 fn field_access(holder: &Class, leaf: Leaf) -> Access {
-    let area = Area::Field { class: holder.word().0, offset: leaf.offset };
+    let area = Area::Field { class: holder.word().bits(), offset: leaf.offset };
     Access { scalar: leaf.scalar, offset: leaf.offset as i32, area }
 }
 
@@ -134,10 +134,10 @@ impl Builder {
             return copy(self);
         }
         // Only the thread's own calls can change what matters to it, as with any field that is not volatile.
-        let area = Area::Field { class: value.class.0, offset: 0 };
+        let area = Area::Field { class: value.class.bits(), offset: 0 };
         let count = Access { scalar: Scalar::Int, offset: Class::INCOMPLETE_BOXES_OFFSET as i32, area };
         let mut cursor = self.cursor();
-        let class = cursor.long(value.class.0.into());
+        let class = cursor.long(value.class.bits().into());
         let count = cursor.load(count, &[class]);
         let has_any = cursor.is_nonzero(count);
         self.interpret_if(has_any, copy)

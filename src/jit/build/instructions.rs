@@ -174,7 +174,7 @@ impl Builder {
     /// Code is compiled for a class that is not initialized when its initializer is slow, or has called that code.
     pub(super) fn initialize(&mut self, class: &'static Class) {
         if !class.is_initialized() {
-            let word = self.cursor().int(class.word().0 as i32);
+            let word = self.cursor().int(class.word().bits() as i32);
             self.throwing(helpers::initialize(), Kind::Int, &[word]);
         }
     }

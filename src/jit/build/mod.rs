@@ -2,7 +2,7 @@
 //!
 //! Each slot holds an SSA value, so a flat value is in as many values as it has leaves from the start, and moving it
 //! costs nothing. Calls are inlined as they are met. What the profile has never seen is left out, behind a guard.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod arrays;
 mod calls;

@@ -57,7 +57,7 @@ impl Builder {
 
     pub(super) fn has_class(&mut self, object: Value, class: &'static Class) -> Predicate {
         let word = self.class_word(object);
-        self.cursor().compare_with(Condition::Equal, word, class.word().0.into())
+        self.cursor().compare_with(Condition::Equal, word, class.word().bits().into())
     }
 
     /// Bets that an object, which is not null, has exactly this class.
@@ -90,7 +90,7 @@ impl Builder {
                 return cursor.is_nonzero(answer);
             }
         };
-        cursor.compare_with(Condition::Equal, found, class.word().0.into())
+        cursor.compare_with(Condition::Equal, found, class.word().bits().into())
     }
 
     pub(super) fn known_instance(&self, object: Value, class: &'static Class) -> Option<bool> {

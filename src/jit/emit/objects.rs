@@ -140,7 +140,7 @@ impl Emitter<'_> {
         self.divert(is_full, true, slow);
 
         self.store_in_thread(new_top, Mutator::TOP_OFFSET);
-        let word = self.constant(Kind::Int, class.word().0.into());
+        let word = self.constant(Kind::Int, class.word().bits().into());
         self.builder.ins().store(TRUSTED, word, top, heap::CLASS_WORD_OFFSET as i32);
         if let Some(length) = length {
             let length = self.value(length);
@@ -149,7 +149,7 @@ impl Emitter<'_> {
         self.builder.ins().jump(done, &[top.into()]);
 
         self.builder.switch_to_block(slow);
-        let word = self.constant(Kind::Int, class.word().0.into());
+        let word = self.constant(Kind::Int, class.word().bits().into());
         let arguments: Vec<ir::Value> = std::iter::once(word).chain(length.map(|length| self.value(length))).collect();
         self.call_preserving(helpers::allocate_address(), &arguments);
         self.check_exception(node);

@@ -258,7 +258,7 @@ impl Cursor<'_> {
         let base = &self.graph[args[0]];
         match (access.area, base.op, access.offset as usize) {
             (Area::Immutable, Op::New(class) | Op::NewArray(class), heap::CLASS_WORD_OFFSET) => {
-                Some(self.int(class.word().0 as i32))
+                Some(self.int(class.word().bits() as i32))
             }
             (Area::Immutable, Op::NewArray(_), heap::LENGTH_OFFSET) => Some(base.args[0]),
             _ => None,

@@ -6,6 +6,7 @@
 
 use super::Bootstrap;
 use crate::classfile::{AccessFlags, ClassWriter, CodeWriter, FieldType, FlatMarks, MethodDescriptor, Opcode};
+use crate::heap::Ref;
 use crate::runtime::{Class, Definition, KnownField, Method, Result, Source};
 
 pub const OBJECT: FieldType<'static> = FieldType::Object("java/lang/Object");
@@ -44,7 +45,7 @@ impl<'a> Generator<'a> {
         let nest_host = Some(caller.nest_host(thread)?);
         let definition = Definition { source: Source::Generated, is_hidden: true, nest_host, ..Definition::new(bytes) };
         let class = caller.loader.define(thread, definition)?;
-        DOMAIN.set(class.mirror(), DOMAIN.get::<u64>(caller.mirror()));
+        DOMAIN.set(class.mirror(), DOMAIN.get::<Option<Ref>>(caller.mirror()));
         class.initialize(thread)?;
         Ok(Some(class))
     }

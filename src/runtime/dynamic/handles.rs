@@ -2,36 +2,40 @@
 //! site's own arguments; a forwarder does that, and boxes what the site has flat.
 
 use super::{Bootstrap, constant};
+use crate::arguments;
 use crate::classfile::{Constant, FieldType, FlatMarks, HandleKind, MethodDescriptor, NameStore};
 use crate::code::{CallSite, PoolIndex};
-use crate::heap::Ref;
+use crate::heap::{Local, Ref};
 use crate::layout::Scalar;
 use crate::runtime::adapter::Derivation;
 use crate::runtime::{
-    CallLink, Callee, Class, Fault, MemberKind, Method, Result, Slot, Thread, known, strings, wrappers,
+    CallLink, Callee, Class, Fault, JavaValue, MemberKind, Method, Result, Thread, known, strings, wrappers,
 };
-use crate::slots;
 
 /// Calls a method of `MethodHandleNatives`, where none of those that the VM uses is overloaded.
-fn ask_library(thread: &'static Thread, name: &str, arguments: &[u64]) -> Result<Option<Ref>> {
+fn ask_library(thread: &'static Thread, name: &str, arguments: Vec<JavaValue>) -> Result<Option<Local>> {
     let class = thread.initialized_class("java/lang/invoke/MethodHandleNatives")?;
     let method = class.methods.iter().find(|method| method.name == name);
     let method = method.ok_or_else(|| thread.throw(Fault::NoSuchMethod, format!("{class}.{name}")))?;
-    thread.call(method, arguments).map(Slot::from_slot)
+    thread.call(method, arguments).map(JavaValue::into_object)
 }
 
-fn accessible_type(thread: &'static Thread, caller: &'static Class, of: Option<FieldType<'_>>) -> Result<Ref> {
+fn accessible_type(
+    thread: &'static Thread,
+    caller: &'static Class,
+    of: Option<FieldType<'_>>,
+) -> Result<&'static Class> {
     let class = caller.loader.load_type(thread, of)?;
     caller.check_class_access(thread, class)?;
-    Ok(class.mirror())
+    Ok(class)
 }
 
-fn method_type(thread: &'static Thread, caller: &'static Class, descriptor: &str) -> Result<Option<Ref>> {
+fn method_type(thread: &'static Thread, caller: &'static Class, descriptor: &str) -> Result<Option<Local>> {
     let types = MethodDescriptor::parse(descriptor).map_err(|error| caller.malformed(thread, error))?;
     let parameters = thread.collect_array(known().class, types.parameters.iter(), |&parameter| {
-        accessible_type(thread, caller, Some(parameter)).map(Some)
+        accessible_type(thread, caller, Some(parameter))
     })?;
-    ask_library(thread, "findMethodHandleType", &slots![accessible_type(thread, caller, types.result)?, parameters])
+    ask_library(thread, "findMethodHandleType", arguments![accessible_type(thread, caller, types.result)?, parameters])
 }
 
 fn field_type<'a>(thread: &'static Thread, caller: &Class, descriptor: &'a str) -> Result<FieldType<'a>> {
@@ -50,10 +54,16 @@ pub fn resolve_constant(thread: &'static Thread, caller: &'static Class, index: 
         _ => return Err(caller.misused(thread, index)),
     };
     let scalar = scalar_of(constant);
-    if let (Some(object), Scalar::Ref) = (object, scalar) {
-        caller.arena.hold(object);
+    if let (Some(object), Scalar::Ref) = (&object, scalar) {
+        caller.arena.hold(**object);
     }
-    wrappers::unwrap(object, scalar).ok_or_else(|| caller.misused(thread, index))
+    Ok(wrappers::unwrap(object.into(), scalar).ok_or_else(|| caller.misused(thread, index))?.slot())
+}
+
+fn resolved(thread: &'static Thread, caller: &'static Class, index: PoolIndex) -> Result<JavaValue<'static>> {
+    let kind = scalar_of(constant(thread, caller, index)?).kind();
+    // SAFETY: a constant resolves to a slot of its own kind, and its class keeps a reference in place.
+    Ok(unsafe { JavaValue::from_slot(thread, kind, caller.constant_at(thread, index)?) })
 }
 
 fn scalar_of(constant: Constant<'_>) -> Scalar {
@@ -72,32 +82,32 @@ fn method_handle(
     caller: &'static Class,
     kind: HandleKind,
     member: PoolIndex,
-) -> Result<Option<Ref>> {
+) -> Result<Option<Local>> {
     let member = caller.member_at(thread, member)?;
     let named = caller.class_at(thread, member.class_index)?;
     let member_type = match kind.is_field() {
-        true => Some(accessible_type(thread, caller, Some(field_type(thread, caller, member.descriptor)?))?),
-        false => method_type(thread, caller, member.descriptor)?,
+        true => JavaValue::from(accessible_type(thread, caller, Some(field_type(thread, caller, member.descriptor)?))?),
+        false => method_type(thread, caller, member.descriptor)?.into(),
     };
     let name = strings::new(thread, member.name)?;
-    let arguments = slots![caller.mirror(), kind as i32, named.mirror(), name, member_type];
-    ask_library(thread, "linkMethodHandleConstant", &arguments)
+    let arguments = arguments![caller, kind as i32, named, name, member_type];
+    ask_library(thread, "linkMethodHandleConstant", arguments)
 }
 
 impl Bootstrap {
-    fn compute_constant(&self) -> Result<Option<Ref>> {
+    fn compute_constant(&self) -> Result<Option<Local>> {
         let Bootstrap { thread, caller, .. } = *self;
-        let method = caller.constant_at(thread, self.method)?;
+        let method = resolved(thread, caller, self.method)?;
         let result = accessible_type(thread, caller, Some(field_type(thread, caller, self.descriptor)?))?;
-        let arguments = slots![caller.mirror(), method, strings::new(thread, self.name)?, result, self.objects()?];
-        ask_library(thread, "linkDynamicConstant", &arguments)
+        let arguments = arguments![caller, method, strings::new(thread, self.name)?, result, self.objects()?];
+        ask_library(thread, "linkDynamicConstant", arguments)
     }
 
     /// The static arguments, in an `Object[]`.
-    fn objects(&self) -> Result<Ref> {
+    fn objects(&self) -> Result<Local> {
         let Bootstrap { thread, caller, .. } = *self;
         thread.collect_array(known().object, self.arguments.iter(), |&index| {
-            wrappers::wrap(thread, scalar_of(constant(thread, caller, index)?), caller.constant_at(thread, index)?)
+            wrappers::wrap(thread, scalar_of(constant(thread, caller, index)?), resolved(thread, caller, index)?)
         })
     }
 }
@@ -105,27 +115,41 @@ impl Bootstrap {
 /// Runs the bootstrap method of a call site.
 pub fn link_call_site(bootstrap: &Bootstrap, marks: FlatMarks) -> Result<&'static Method> {
     let Bootstrap { thread, caller, descriptor, .. } = *bootstrap;
-    let method = caller.constant_at(thread, bootstrap.method)?;
+    let method = resolved(thread, caller, bootstrap.method)?;
     let (name, site_type) = (strings::new(thread, bootstrap.name)?, method_type(thread, caller, descriptor)?);
-    let arguments = slots![caller.mirror(), method, name, site_type, bootstrap.objects()?];
-    let (callee, appendix) = ask_for_invoker(thread, caller, "linkCallSite", arguments)?;
-    Ok(Method::forwarder(caller, descriptor, marks, callee, appendix))
+    let arguments = arguments![caller, method, name, site_type, bootstrap.objects()?];
+    let invoker = ask_for_invoker(thread, caller, "linkCallSite", arguments)?;
+    Ok(Method::forwarder(caller, descriptor, marks, invoker.callee, invoker.appendix()))
+}
+
+/// What the library answers for a call site.
+struct Invoker {
+    callee: Callee,
+    appendix: Option<Local>,
+}
+
+impl Invoker {
+    fn appendix(&self) -> Option<Ref> {
+        self.appendix.as_deref().copied()
+    }
 }
 
 fn ask_for_invoker(
     thread: &'static Thread,
     caller: &Class,
     linker: &str,
-    [a, b, c, d, e]: [u64; 5],
-) -> Result<(Callee, Option<Ref>)> {
+    arguments: Vec<JavaValue>,
+) -> Result<Invoker> {
     let appendix = thread.new_array_of(known().object, 1)?;
-    let invoker = ask_library(thread, linker, &[a, b, c, d, e, appendix.slot()])?;
-    let invoker = invoker.and_then(|invoker| Callee::of_member(invoker, MemberKind::Static)?.method());
+    let mut arguments = arguments;
+    arguments.push(JavaValue::from(&appendix));
+    let invoker = ask_library(thread, linker, arguments)?;
+    let invoker = invoker.and_then(|invoker| Callee::of_member(*invoker, MemberKind::Static)?.method());
     let invoker = invoker.ok_or_else(|| thread.throw(Fault::Internal, format!("{linker} gave no invoker")))?;
     // It is a lambda form's, which the library holds only softly.
     caller.arena.depend_on(invoker.class().arena);
     invoker.class().initialize(thread)?;
-    Ok((Callee::Direct(invoker), Slot::from_slot(thread.get_element(appendix, 0)?)))
+    Ok(Invoker { callee: Callee::Direct(invoker), appendix: thread.get_element(appendix.handle(), 0)?.into_object() })
 }
 
 pub fn link_polymorphic(
@@ -137,16 +161,22 @@ pub fn link_polymorphic(
     let link =
         |callee| CallLink { callee, checks_receiver: !method.is_static(), named_interface: None, initializes: None };
     let descriptor = caller.member_at(thread, site.method)?.descriptor;
-    let (callee, appendix) = match method.primitive_callee(descriptor) {
+    let invoker = match method.primitive_callee(descriptor) {
         Some(callee) if site.marks.is_empty() => return Ok(link(callee)),
-        Some(callee) => (callee, None),
+        Some(callee) => Invoker { callee, appendix: None },
         None => {
             let (name, site_type) = (strings::new(thread, method.name)?, method_type(thread, caller, descriptor)?);
-            let (kind, holder) = (HandleKind::InvokeVirtual as i32, method.class().mirror());
-            ask_for_invoker(thread, caller, "linkMethod", slots![caller.mirror(), kind, holder, name, site_type])?
+            let (kind, holder) = (HandleKind::InvokeVirtual as i32, method.class());
+            ask_for_invoker(thread, caller, "linkMethod", arguments![caller, kind, holder, name, site_type])?
         }
     };
-    Ok(link(Callee::Direct(method.polymorphic_forwarder(caller, descriptor, site.marks, callee, appendix))))
+    Ok(link(Callee::Direct(method.polymorphic_forwarder(
+        caller,
+        descriptor,
+        site.marks,
+        invoker.callee,
+        invoker.appendix(),
+    ))))
 }
 
 impl Method {

@@ -155,7 +155,7 @@ fn finish_constant(site: &Bootstrap, mut generator: Generator) -> Generated {
     })?;
     if let Some(class) = class {
         let offset = class.fields[0].variable().place[0].offset;
-        class.mirror().set_ref(offset as usize, Some(site.thread.allocate(class)?));
+        class.mirror().set_ref(offset as usize, Some(*site.thread.allocate(class)?));
     }
     Ok(class)
 }

@@ -7,8 +7,7 @@ use super::candidates::Candidates;
 use super::merge::OpenLoop;
 use super::objects::{Contents, Object, Objects};
 use crate::jit::ir::{Access, Area, Block, Cfg, Exit, Graph, Node, Op, RemovedObject, StateId, Test, Value};
-use crate::layout::{ArrayLayout, ClassWord, Form, Kind};
-use crate::runtime::Class;
+use crate::layout::{ArrayLayout, Form, Kind};
 
 pub(super) struct Walk<'a> {
     pub graph: &'a mut Graph,
@@ -191,10 +190,12 @@ impl<'a> Walk<'a> {
 /// bounds. Taken for a field, it would spread to the paths that do run.
 fn has_field(graph: &Graph, object: Value, access: Access) -> bool {
     match (graph[object].op, access.area) {
-        (Op::New(class), Area::Field { class: holder, .. }) => class.is_subtype_of(Class::from_word(ClassWord(holder))),
+        (Op::New(class), Area::Field { class: holder, .. }) => {
+            class.ancestry().any(|class| class.word().bits() == holder)
+        }
         (Op::NewArray(class), area) => class.elements().is_some_and(|(element, ArrayLayout { base, stride })| {
             let is_own = match (element.form, area) {
-                (Form::Flat(value), Area::ValueElements { class, .. }) => value.class.0 == class,
+                (Form::Flat(value), Area::ValueElements { class, .. }) => value.class.bits() == class,
                 (Form::Scalar(own), Area::Elements(_)) => {
                     own.kind() == access.scalar.kind() && own.size() == access.scalar.size()
                 }
