@@ -28,3 +28,8 @@ fn c_calls_java_and_java_calls_c() {
 fn threads_of_c_join_and_leave() {
     check("Visitors");
 }
+
+#[test]
+fn a_library_is_unloaded_with_its_loader() {
+    check("Departure");
+}
