@@ -6,8 +6,9 @@
 //! | index of a `Monitor`          | 10 |    anything else
 //! ```
 //!
-//! An object has a [`Monitor`] only while a thread uses it: holds its lock, waits for that, or waits to be notified. The
-//! last user puts the hash code back into the mark word, and keeps the monitor for the next object that needs one.
+//! An object has a [`Monitor`] only while a thread holds its lock, or is its *guest*: waits for the lock, or waits to be
+//! notified. A guest leaves only once it has the lock. So a holder that finds no guest when it lets go is the last: it
+//! puts the hash code back into the mark word, and keeps the monitor for the next object that needs one.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -33,6 +34,8 @@ pub const OWNER_SHIFT: u32 = 10;
 const INDEX_BITS: usize = (u32::BITS - TAG_BITS) as usize;
 /// Tries before a contender inflates the lock and sleeps.
 const SPINS: u32 = 64;
+/// In place of the hash code of a monitor that is being given back without one.
+const SEALED: u32 = u32::MAX;
 /// How many vacant monitors a thread keeps to itself.
 const MAX_SPARES: usize = 8;
 
@@ -45,37 +48,43 @@ struct Monitor {
     /// The id of the thread that holds `lock`, or 0.
     owner: AtomicU32,
     reentries: AtomicU32,
-    hash: AtomicU32,
+    /// The serial number of the tenancy, above the hash code, or 0, or `SEALED`.
+    hash: AtomicU64,
     waiters: Mutex<VecDeque<&'static Thread>>,
 }
 
-/// A monitor's time with one object, in one word, so that a thread can join it only while it lasts:
+/// A monitor's time with one object, in one word, so that a thread can become a guest only while it lasts:
 ///
 /// ```text
-/// | serial number: 40 | users: 24 |
+/// | serial number: 32 | has begun: 1 | guests: 31 |
 /// ```
 #[derive(Clone, Copy)]
 struct Tenancy(u64);
 
 impl Tenancy {
-    const USERS: u64 = (1 << 24) - 1;
+    const HAS_BEGUN: u64 = 1 << 31;
+    const ONE_GUEST: u64 = 1;
 
-    fn users(self) -> u64 {
-        self.0 & Tenancy::USERS
+    fn serial(self) -> u32 {
+        (self.0 >> u32::BITS) as u32
     }
 
-    fn is_same_as(self, other: Tenancy) -> bool {
-        self.with_users(0).0 == other.with_users(0).0
+    fn has_begun(self) -> bool {
+        self.0 & Tenancy::HAS_BEGUN != 0
     }
 
-    fn with_users(self, users: u64) -> Tenancy {
-        Tenancy(self.0 & !Tenancy::USERS | users)
+    fn has_guests(self) -> bool {
+        self.0 & (Tenancy::HAS_BEGUN - 1) != 0
     }
 
-    /// The last user to leave ends it.
-    fn after_leaving(self) -> Tenancy {
-        debug_assert!(self.users() > 0);
-        Tenancy(if self.users() == 1 { (self.0 | Tenancy::USERS).wrapping_add(1) } else { self.0 - 1 })
+    /// The one after it, which has not begun.
+    fn next(self) -> Tenancy {
+        Tenancy(u64::from(self.serial().wrapping_add(1)) << u32::BITS)
+    }
+
+    /// What `Monitor::hash` holds for a hash code during this tenancy.
+    fn tag(self, hash: u32) -> u64 {
+        u64::from(self.serial()) << u32::BITS | u64::from(hash)
     }
 }
 
@@ -129,7 +138,7 @@ fn thin(thread: &Thread) -> u32 {
 enum State {
     /// Unlocked or thin.
     Plain { mark: u32 },
-    /// Unless the thread is a user, the monitor may since have gone to another object. Its tenancy tells.
+    /// Unless the thread is its holder or a guest, the monitor may since have gone to another object. Its tenancy tells.
     Inflated { monitor: &'static Monitor, tenancy: Tenancy },
 }
 
@@ -142,8 +151,8 @@ fn state_of(object: Ref) -> State {
         }
         let monitor = monitor_at(mark >> TAG_BITS);
         let tenancy = monitor.tenancy();
-        if tenancy.users() == 0 {
-            // The last user is about to restore the mark word.
+        if !tenancy.has_begun() {
+            // The last holder is about to restore the mark word.
             std::thread::yield_now();
         } else if object.mark_word().load(Acquire) == mark {
             return State::Inflated { monitor, tenancy };
@@ -151,62 +160,39 @@ fn state_of(object: Ref) -> State {
     }
 }
 
-/// Makes the thread one more user of the object's monitor, which it is given if it has none.
-fn join(thread: &Thread, object: Ref) -> &'static Monitor {
-    loop {
-        match state_of(object) {
-            State::Inflated { monitor, tenancy } => {
-                if monitor.tenancy.compare_exchange(tenancy.0, tenancy.0 + 1, AcqRel, Relaxed).is_ok() {
-                    return monitor;
-                }
-            }
-            State::Plain { mark } => {
-                let is_locked = mark & TAG_MASK == THIN;
-                if let Some(monitor) = inflate(thread, object, mark, 1 + u64::from(is_locked)) {
-                    if !is_locked {
-                        monitor.release();
-                    }
-                    return monitor;
-                }
-            }
-        }
-    }
-}
-
 /// Gives the object a monitor that says what `mark` says, unless the mark word has changed. If the object was unlocked,
 /// the thread now holds its lock.
-fn inflate(thread: &Thread, object: Ref, mark: u32, users: u64) -> Option<&'static Monitor> {
+fn inflate(thread: &Thread, object: Ref, mark: u32) -> bool {
     let index = thread.spare_monitors.take();
     let monitor = monitor_at(index);
-    debug_assert!(monitor.lock.is_locked() && monitor.waiters.lock().is_empty());
+    let tenancy = monitor.tenancy();
+    debug_assert!(!tenancy.has_begun() && monitor.lock.is_locked() && monitor.waiters.lock().is_empty());
     let is_thin = mark & TAG_MASK == THIN;
-    monitor.hash.store(if is_thin { 0 } else { mark >> TAG_BITS }, Relaxed);
+    monitor.hash.store(tenancy.tag(if is_thin { 0 } else { mark >> TAG_BITS }), Relaxed);
     monitor.owner.store(if is_thin { mark >> OWNER_SHIFT } else { thread.id() }, Release);
     monitor.reentries.store(if is_thin { (mark & REENTRIES) >> TAG_BITS } else { 0 }, Relaxed);
-    monitor.tenancy.store(monitor.tenancy().with_users(users).0, Release);
-    if object.mark_word().compare_exchange(mark, index << TAG_BITS | INFLATED, AcqRel, Relaxed).is_ok() {
-        return Some(monitor);
+    monitor.tenancy.store(tenancy.0 | Tenancy::HAS_BEGUN, Release);
+    let is_done = object.mark_word().compare_exchange(mark, index << TAG_BITS | INFLATED, AcqRel, Relaxed).is_ok();
+    if !is_done {
+        monitor.tenancy.store(tenancy.next().0, Release);
+        thread.spare_monitors.put_back(index);
     }
-    monitor.tenancy.store(monitor.tenancy().with_users(1).after_leaving().0, Release);
-    thread.spare_monitors.put_back(index);
-    None
+    is_done
 }
 
-/// Takes the monitor from an object whose last user has left, and has the monitor's lock.
-fn deflate(thread: &Thread, object: Ref, monitor: &Monitor) {
+/// Takes the monitor from an object, unless it has guests. The thread holds the lock, and if this succeeds has let go.
+fn deflate(thread: &Thread, object: Ref, monitor: &Monitor) -> bool {
+    let tenancy = monitor.tenancy();
+    if tenancy.has_guests() || monitor.tenancy.compare_exchange(tenancy.0, tenancy.next().0, AcqRel, Relaxed).is_err() {
+        return false;
+    }
+    let sealed = monitor.hash.fetch_update(AcqRel, Acquire, |word| (word as u32 == 0).then(|| tenancy.tag(SEALED)));
+    let hash = sealed.unwrap_or_else(|word| word) as u32;
     let index = object.mark_word().load(Relaxed) >> TAG_BITS;
     debug_assert!(std::ptr::eq(monitor_at(index), monitor));
-    object.mark_word().store(monitor.hash.load(Relaxed) << TAG_BITS, Release);
+    object.mark_word().store(hash << TAG_BITS, Release);
     thread.spare_monitors.put_back(index);
-}
-
-/// Ends a use of the object's monitor by a thread that does not have its lock for that use.
-fn leave(thread: &Thread, object: Ref, monitor: &Monitor) {
-    let before = monitor.tenancy.fetch_update(AcqRel, Acquire, |bits| Some(Tenancy(bits).after_leaving().0));
-    if before.is_ok_and(|bits| Tenancy(bits).users() == 1) {
-        monitor.lock.lock();
-        deflate(thread, object, monitor);
-    }
+    true
 }
 
 /// `monitorenter`.
@@ -220,25 +206,29 @@ pub fn enter(thread: &'static Thread, object: Handle) {
 }
 
 fn enter_slowly(thread: &'static Thread, object: Handle) {
-    for _ in 0..SPINS {
-        let mark = object.mark_word().load(Relaxed);
-        let locked = match mark & TAG_MASK {
-            UNLOCKED if mark == 0 => thin(thread),
-            UNLOCKED if inflate(thread, *object, mark, 1).is_some() => return,
-            THIN if mark & !REENTRIES != thin(thread) => {
-                std::hint::spin_loop();
-                continue;
+    let mut spins = 0;
+    loop {
+        let replace = |mark, locked| object.mark_word().compare_exchange(mark, locked, Acquire, Relaxed).is_ok();
+        let has_entered = match state_of(*object) {
+            State::Inflated { monitor, tenancy } => monitor.enter_during(tenancy, thread, object),
+            State::Plain { mark: 0 } => replace(0, thin(thread)),
+            State::Plain { mark } if mark & TAG_MASK == UNLOCKED => inflate(thread, *object, mark),
+            State::Plain { mark } if mark & !REENTRIES == thin(thread) && mark & REENTRIES != REENTRIES => {
+                replace(mark, mark + ONE_REENTRY)
             }
-            THIN if mark & REENTRIES != REENTRIES => mark + ONE_REENTRY,
-            _ => break,
+            State::Plain { mark } if mark & !REENTRIES != thin(thread) && spins < SPINS => {
+                spins += 1;
+                std::hint::spin_loop();
+                false
+            }
+            State::Plain { mark } => {
+                inflate(thread, *object, mark);
+                false
+            }
         };
-        if object.mark_word().compare_exchange(mark, locked, Acquire, Relaxed).is_ok() {
+        if has_entered {
             return;
         }
-    }
-    match held_monitor(thread, *object) {
-        Some(monitor) => monitor.reentries.store(monitor.reentries.load(Relaxed) + 1, Relaxed),
-        None => join(thread, *object).acquire(thread, object, 0),
     }
 }
 
@@ -259,11 +249,8 @@ fn exit_slowly(thread: &'static Thread, object: Ref, mark: u32) -> Result<()> {
     let reentries = monitor.reentries.load(Relaxed);
     if reentries > 0 {
         monitor.reentries.store(reentries - 1, Relaxed);
-    } else if monitor.end_tenancy_if_alone() {
-        deflate(thread, object, monitor);
-    } else {
+    } else if !deflate(thread, object, monitor) {
         monitor.release();
-        leave(thread, object, monitor);
     }
     Ok(())
 }
@@ -276,7 +263,7 @@ fn held_monitor(thread: &Thread, object: Ref) -> Option<&'static Monitor> {
                 return (monitor.owner_during(tenancy) == Some(thread.id())).then_some(monitor);
             }
             State::Plain { mark } if mark & !REENTRIES != thin(thread) => return None,
-            State::Plain { mark } => _ = inflate(thread, object, mark, 1),
+            State::Plain { mark } => _ = inflate(thread, object, mark),
         }
     }
 }
@@ -295,7 +282,7 @@ impl Monitor {
             lock,
             owner: AtomicU32::new(0),
             reentries: AtomicU32::new(0),
-            hash: AtomicU32::new(0),
+            hash: AtomicU64::new(0),
             waiters: Mutex::default(),
         }
     }
@@ -309,25 +296,51 @@ impl Monitor {
     #[inline]
     fn owner_during(&self, tenancy: Tenancy) -> Option<u32> {
         let owner = self.owner.load(Acquire);
-        (owner != 0 && self.tenancy().is_same_as(tenancy)).then_some(owner)
+        (owner != 0 && self.tenancy().serial() == tenancy.serial()).then_some(owner)
     }
 
-    /// For a user. Tells whether it was the only one.
+    /// Takes the lock, unless the tenancy has changed.
     #[inline]
-    fn end_tenancy_if_alone(&self) -> bool {
-        let tenancy = self.tenancy();
-        tenancy.users() == 1
-            && self.tenancy.compare_exchange(tenancy.0, tenancy.after_leaving().0, AcqRel, Relaxed).is_ok()
+    fn enter_during(&self, tenancy: Tenancy, thread: &'static Thread, object: Handle) -> bool {
+        if self.owner_during(tenancy) == Some(thread.id()) {
+            self.reentries.store(self.reentries.load(Relaxed) + 1, Relaxed);
+        } else if self.lock.try_lock() {
+            // A free lock has guests. So if it is another object's by now, they will see to it.
+            if self.tenancy().serial() != tenancy.serial() {
+                self.release();
+                return false;
+            }
+            self.take_over(thread, 0);
+        } else if self.tenancy.compare_exchange(tenancy.0, tenancy.0 + Tenancy::ONE_GUEST, AcqRel, Relaxed).is_ok() {
+            self.acquire_as_guest(thread, object, 0);
+        } else {
+            return false;
+        }
+        true
     }
 
-    /// For a user that does not hold the lock.
-    #[inline]
-    fn acquire(&self, thread: &'static Thread, object: Handle, reentries: u32) {
+    fn acquire_as_guest(&self, thread: &'static Thread, object: Handle, reentries: u32) {
         if !self.lock.try_lock() {
             self.contend(thread, object);
         }
+        let before = Tenancy(self.tenancy.fetch_sub(Tenancy::ONE_GUEST, AcqRel));
+        debug_assert!(before.has_begun() && before.has_guests());
+        self.take_over(thread, reentries);
+    }
+
+    #[inline]
+    fn take_over(&self, thread: &Thread, reentries: u32) {
         self.owner.store(thread.id(), Relaxed);
         self.reentries.store(reentries, Relaxed);
+    }
+
+    /// The object's hash code, which it gets now if it has none; `None` if the tenancy is over.
+    fn hash_during(&self, tenancy: Tenancy, thread: &Thread) -> Option<u32> {
+        let assign = |word| (word == tenancy.tag(0)).then(|| tenancy.tag(next_hash(thread)));
+        _ = self.hash.fetch_update(AcqRel, Acquire, assign);
+        let word = self.hash.load(Acquire);
+        let hash = word as u32;
+        (word == tenancy.tag(hash) && hash != SEALED).then_some(hash)
     }
 
     #[cold]
@@ -343,7 +356,7 @@ impl Monitor {
     #[inline]
     fn release(&self) {
         self.owner.store(0, Relaxed);
-        // SAFETY: the caller is the owner. This lock cares not which thread took it.
+        // SAFETY: the caller has the lock. This lock cares not which thread took it.
         unsafe { self.lock.unlock() };
     }
 }
@@ -375,6 +388,7 @@ pub fn wait(thread: &'static Thread, object: Handle, timeout: Option<Duration>) 
     thread.is_notified.store(false, Relaxed);
     monitor.waiters.lock().push_back(thread);
     let reentries = monitor.reentries.load(Relaxed);
+    monitor.tenancy.fetch_add(Tenancy::ONE_GUEST, AcqRel);
     monitor.release();
     let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
     thread.awaited_monitor.set(Some(*object));
@@ -387,7 +401,7 @@ pub fn wait(thread: &'static Thread, object: Handle, timeout: Option<Duration>) 
         waiters.retain(|&waiter| waiter != thread);
     }
     drop(waiters);
-    monitor.acquire(thread, object, reentries);
+    monitor.acquire_as_guest(thread, object, reentries);
     // A notification must not be lost to an interrupt, which stays pending instead.
     if is_notified { Ok(()) } else { thread.check_interrupt(None) }
 }
@@ -409,22 +423,23 @@ pub fn notify(thread: &'static Thread, object: Ref, count: usize) -> Result<()> 
 /// `System.identityHashCode`. It reaches no safepoint.
 #[inline]
 pub fn identity_hash(thread: &Thread, object: Ref) -> i32 {
-    let mark = object.mark_word().load(Acquire);
-    if mark != 0 && mark & TAG_MASK == UNLOCKED {
-        return (mark >> TAG_BITS) as i32;
-    }
-    if mark == 0 {
-        let fresh = next_hash(thread);
-        return match object.mark_word().compare_exchange(0, fresh << TAG_BITS, AcqRel, Relaxed) {
-            Ok(_) => fresh as i32,
-            Err(_) => identity_hash(thread, object),
+    loop {
+        let hash = match state_of(object) {
+            State::Plain { mark: 0 } => {
+                let fresh = next_hash(thread);
+                object.mark_word().compare_exchange(0, fresh << TAG_BITS, AcqRel, Relaxed).is_ok().then_some(fresh)
+            }
+            State::Plain { mark } if mark & TAG_MASK == UNLOCKED => Some(mark >> TAG_BITS),
+            State::Plain { mark } => {
+                inflate(thread, object, mark);
+                None
+            }
+            State::Inflated { monitor, tenancy } => monitor.hash_during(tenancy, thread),
         };
+        if let Some(hash) = hash {
+            return hash as i32;
+        }
     }
-    let monitor = join(thread, object);
-    _ = monitor.hash.fetch_update(Relaxed, Relaxed, |known| (known == 0).then(|| next_hash(thread)));
-    let hash = monitor.hash.load(Relaxed);
-    leave(thread, object, monitor);
-    hash as i32
 }
 
 /// Thirty bits of a xorshift generator, never 0.
