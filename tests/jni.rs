@@ -16,7 +16,7 @@ fn check(name: &str) {
     cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]);
     cc.arg("-I").arg(&include).arg("-I").arg(include.join("linux"));
     expect_output(run(cc.arg(program.path.with_file_name(name.to_lowercase() + ".c")).arg("-o").arg(&library)), "");
-    program.judge(&run(byval().arg("run").arg(&program.path).arg(&library))).unwrap();
+    program.judge(&run(byval().arg("run").args(program.options()).arg(&program.path).arg(&library))).unwrap();
 }
 
 #[test]

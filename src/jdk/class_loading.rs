@@ -37,7 +37,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                      at: i32,
                      length: i32,
                      domain: Option<Handle>| {
-                define(thread, loader, name, &range(thread, *array, at, length)?, domain)
+                define(thread, loader, name, range(thread, *array, at, length)?, domain)
             })
         }
         ("java/lang/ClassLoader", "defineClass2") => {
@@ -50,7 +50,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                      domain: Option<Handle>| {
                 let array = thread.new_primitive_array(crate::layout::Scalar::Byte, length)?;
                 thread.call_named("get", "(I[B)Ljava/nio/ByteBuffer;", arguments![buffer, at, &array])?;
-                define(thread, loader, name, &array.elements().to_vec(), domain)
+                define(thread, loader, name, array.elements().to_vec(), domain)
             })
         }
         ("java/lang/ClassLoader", "defineClass0") => {
@@ -67,12 +67,12 @@ pub fn natives(method: &'static Method) -> Option<Native> {
                      data: Option<Handle>| {
                 let name = name.map(|name| name.replace('.', "/"));
                 let lives_alone = flags & (HIDDEN | STRONG) == HIDDEN;
-                let (arena, _alive) = if lives_alone { Arena::mortal() } else { (loader.arena, loader.arena.keep()) };
+                let (own_arena, _alive) = lives_alone.then(Arena::mortal).unzip();
                 let definition = Definition {
-                    own_arena: lives_alone.then_some(arena),
+                    own_arena,
                     is_hidden: flags & HIDDEN != 0,
                     nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host(thread)).transpose()?,
-                    ..definition(loader, arena, name.as_deref(), &range(thread, *array, at, length)?)
+                    ..definition(loader, name.as_deref(), range(thread, *array, at, length)?)
                 };
                 let class = loader.define(thread, definition)?;
                 PROTECTION_DOMAIN.set(class.mirror(), domain);
@@ -99,7 +99,7 @@ fn loaded_or_late(thread: &'static Thread, loader: &'static Loader, name: String
     let is_application = |object: Ref| object.class().name == "jdk/internal/loader/ClassLoaders$AppClassLoader";
     match (loader.loaded(&name.replace('.', "/")), &jdk().launch.late_classes) {
         (None, Some(supply)) if loader.object().is_some_and(is_application) => {
-            thread.blocking(|| supply(&name)).map(|bytes| define(thread, loader, Some(name), &bytes, None)).transpose()
+            thread.blocking(|| supply(&name)).map(|bytes| define(thread, loader, Some(name), bytes, None)).transpose()
         }
         (loaded, _) => Ok(loaded),
     }
@@ -115,25 +115,25 @@ fn range(thread: &'static Thread, array: Ref, at: i32, length: i32) -> Result<Ve
 }
 
 /// Only the JDK's own generators can define classes in the boot loader, so those are trusted.
-fn definition<'a>(loader: &Loader, arena: &'static Arena, name: Option<&'a str>, bytes: &[u8]) -> Definition<'a> {
+fn definition<'a>(loader: &Loader, name: Option<&'a str>, bytes: Vec<u8>) -> Definition<'a> {
     let source = if loader.is_boot() { Source::Jdk } else { Source::User };
-    Definition { name, source, ..Definition::new(arena.alloc_bytes(bytes)) }
+    Definition { name, source, ..Definition::new(bytes) }
 }
 
 pub fn define(
     thread: &'static Thread,
     loader: &'static Loader,
     name: Option<String>,
-    bytes: &[u8],
+    bytes: Vec<u8>,
     domain: Option<Handle>,
 ) -> Result<&'static Class> {
-    let is_reserved = || ClassFile::parse_with(bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"));
+    let is_reserved = || ClassFile::parse_with(&bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"));
     // `ClassLoader` has made this check if it was told the name.
     if name.is_none() && !loader.is_boot() && is_reserved() {
         return Err(thread.throw_named("java/lang/SecurityException", Some("Prohibited package name: java")));
     }
     let name = name.map(|name| name.replace('.', "/"));
-    let class = loader.define(thread, definition(loader, loader.arena, name.as_deref(), bytes))?;
+    let class = loader.define(thread, definition(loader, name.as_deref(), bytes))?;
     PROTECTION_DOMAIN.set(class.mirror(), domain);
     Ok(class)
 }

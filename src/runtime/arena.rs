@@ -154,10 +154,10 @@ impl Arena {
         }
     }
 
-    /// Copies bytes in.
-    pub fn alloc_bytes(&'static self, bytes: &[u8]) -> &'static [u8] {
-        self.owner.note_growth(bytes.len());
-        self.alloc(Box::<[u8]>::from(bytes))
+    /// Moves a class file in. What is parsed from it takes about as much again.
+    pub(super) fn alloc_bytes(&'static self, bytes: Vec<u8>) -> &'static [u8] {
+        self.owner.note_growth(2 * bytes.len());
+        self.alloc(bytes.into_boxed_slice())
     }
 
     /// Room below 2 GB for a class and its virtual table.

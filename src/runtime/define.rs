@@ -1,11 +1,12 @@
 //! From the bytes of a class file to a class: its supertypes, the layout of its objects and its virtual table.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::class::{Blueprint, Site};
 use super::dispatch::VirtualTable;
 use super::method::Origin;
-use super::{Arena, Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Variable, vm};
+use super::{Arena, Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Thrown, Variable, vm};
 use crate::classfile::{AccessFlags, ClassFile, FormatError, NameStore, REWRITING_ADVICE, ValueFlags};
 use crate::heap::{Extension, Shape, Strength};
 use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
@@ -22,8 +23,7 @@ pub enum Source {
 
 /// What a loader is asked to make a class of.
 pub struct Definition<'a> {
-    /// They must last as long as the class's arena.
-    pub bytes: &'static [u8],
+    pub bytes: Cow<'static, [u8]>,
     /// The internal name that the class must have; a hidden class is given this one.
     pub name: Option<&'a str>,
     pub source: Source,
@@ -37,8 +37,21 @@ pub struct Definition<'a> {
 
 impl Definition<'_> {
     /// An ordinary class of the program's.
-    pub fn new(bytes: &'static [u8]) -> Self {
+    pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        let bytes = bytes.into();
         Definition { bytes, name: None, source: Source::User, is_hidden: false, nest_host: None, own_arena: None }
+    }
+
+    fn refuse(&self, thread: &'static Thread, error: &FormatError) -> Thrown {
+        let fault = if error.is_unsupported_version() { Fault::UnsupportedClassVersion } else { Fault::ClassFormat };
+        thread.throw(fault, format!("{}: {error}", self.name.unwrap_or("class file")))
+    }
+
+    fn check_name(&self, thread: &'static Thread, file: &ClassFile<'_>) -> Result<()> {
+        match self.name.filter(|&name| name != file.name && !self.is_hidden) {
+            Some(name) => Err(thread.throw(Fault::NoClassDefFound, format!("{name} (wrong name: {})", file.name))),
+            None => Ok(()),
+        }
     }
 }
 
@@ -55,22 +68,24 @@ impl Loader {
         self.exclusively(thread, || self.define_alone(thread, definition))
     }
 
-    fn define_alone(&'static self, thread: &'static Thread, definition: Definition<'_>) -> Result<&'static Class> {
+    fn define_alone(&'static self, thread: &'static Thread, mut definition: Definition<'_>) -> Result<&'static Class> {
         thread.check_stack()?;
         let arena = definition.own_arena.unwrap_or(self.arena);
         arena.depend_on(self.arena);
         if !arena.owner().is_permanent() {
             thread.mutator().collect_if_owners_have_grown();
         }
-        let file = parse(thread, arena, &definition)?;
-        if !definition.is_hidden && thread.defining.borrow().contains(&(self, file.name)) {
-            let message = format!("{} extends, implements or contains itself", file.name);
-            return Err(thread.throw(Fault::ClassCircularity, message));
+        if definition.source == Source::User {
+            self.vet(thread, arena, &definition)?;
         }
-        thread.defining.borrow_mut().push((self, file.name));
-        let class = self.build(thread, arena, file, &definition);
-        thread.defining.borrow_mut().pop();
-        let class = class?;
+        let bytes = match std::mem::take(&mut definition.bytes) {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => arena.alloc_bytes(bytes),
+        };
+        let file = arena.alloc(as_loaded(parse(thread, arena, bytes, &definition)?, &definition));
+        definition.check_name(thread, file)?;
+        let class =
+            self.while_defining(thread, file.name, &definition, || self.build(thread, arena, file, &definition))?;
 
         if let Some(host) = definition.nest_host {
             arena.depend_on(host.arena);
@@ -79,8 +94,46 @@ impl Loader {
         class.make_mirror(thread)?;
         match if definition.is_hidden { class } else { self.record(thread, class)? } {
             recorded if recorded == class || definition.source == Source::Jdk && self.is_boot() => Ok(recorded),
-            _ => Err(thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))),
+            _ => Err(refuse_duplicate(thread, class)),
         }
+    }
+
+    /// Makes the checks that most often fail, before the arena has anything of the class. A program may try for ever.
+    fn vet(&'static self, thread: &'static Thread, arena: &'static Arena, definition: &Definition<'_>) -> Result<()> {
+        let file = parse(thread, arena, &definition.bytes, definition)?;
+        file.check_format().map_err(|error| definition.refuse(thread, &error))?;
+        if file.uses_preview() && !vm().options.allows_preview {
+            let message = format!("Preview features are not enabled for {}; run with --enable-preview", file.name);
+            return Err(thread.throw(Fault::UnsupportedClassVersion, message));
+        }
+        definition.check_name(thread, &file)?;
+        self.while_defining(thread, arena.intern(file.name.to_owned()), definition, || {
+            for name in file.super_name.iter().chain(&file.interfaces) {
+                self.load(thread, name)?;
+            }
+            Ok(())
+        })?;
+        match self.loaded(file.name).filter(|_| !definition.is_hidden) {
+            Some(earlier) => Err(refuse_duplicate(thread, earlier)),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs `action`, which loads other classes for the one of this name, unless they have led back to that.
+    fn while_defining<T>(
+        &'static self,
+        thread: &'static Thread,
+        name: &'static str,
+        definition: &Definition<'_>,
+        action: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if !definition.is_hidden && thread.defining.borrow().contains(&(self, name)) {
+            return Err(thread.throw(Fault::ClassCircularity, format!("{name} extends, implements or contains itself")));
+        }
+        thread.defining.borrow_mut().push((self, name));
+        let result = action();
+        thread.defining.borrow_mut().pop();
+        result
     }
 
     fn build(
@@ -123,7 +176,7 @@ impl Loader {
             method
         });
         let methods: &[Method] = arena.alloc(Box::from_iter(methods));
-        arena.owner().note_growth(2 * (size_of_val(fields) + size_of_val(methods)) + definition.bytes.len());
+        arena.owner().note_growth(2 * (size_of_val(fields) + size_of_val(methods)));
         let blueprint = Blueprint {
             name,
             kind: ClassKind::Declared(file),
@@ -212,26 +265,21 @@ fn bindable_if_needed(shape: Shape, superclass: Option<&'static Class>, fields: 
     }
 }
 
-fn parse(
+fn refuse_duplicate(thread: &'static Thread, class: &Class) -> Thrown {
+    thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))
+}
+
+fn parse<'a>(
     thread: &'static Thread,
     arena: &'static Arena,
+    bytes: &'a [u8],
     definition: &Definition<'_>,
-) -> Result<&'static ClassFile<'static>> {
-    let refuse = |error: FormatError| {
-        let fault = if error.is_unsupported_version() { Fault::UnsupportedClassVersion } else { Fault::ClassFormat };
-        thread.throw(fault, format!("{}: {error}", definition.name.unwrap_or("class file")))
-    };
-    let mut file = ClassFile::parse_with(definition.bytes, arena).map_err(refuse)?;
-    if definition.source == Source::User {
-        file.check_format().map_err(refuse)?;
-    }
-    if file.uses_preview() && definition.source == Source::User && !vm().options.allows_preview {
-        let message = format!("Preview features are not enabled for {}; run with --enable-preview", file.name);
-        return Err(thread.throw(Fault::UnsupportedClassVersion, message));
-    }
-    if let Some(expected) = definition.name.filter(|&name| name != file.name && !definition.is_hidden) {
-        return Err(thread.throw(Fault::NoClassDefFound, format!("{expected} (wrong name: {})", file.name)));
-    }
+) -> Result<ClassFile<'a>> {
+    ClassFile::parse_with(bytes, arena).map_err(|error| definition.refuse(thread, &error))
+}
+
+/// The file without the value marks that this class may not use.
+fn as_loaded(mut file: ClassFile<'static>, definition: &Definition<'_>) -> ClassFile<'static> {
     if vm().options.boxed {
         file.forget_values();
     }
@@ -239,7 +287,7 @@ fn parse(
     if definition.is_hidden {
         file.value = None;
     }
-    Ok(arena.alloc(file))
+    file
 }
 
 impl Class {

@@ -76,6 +76,20 @@ public class ClassChurn {
                 check(!loaded.isInstance("") && loaded.arrayType().componentType() == loaded);
             });
             case "hidden" -> repeat(4000, 20_000, _ -> check(lookup.defineHiddenClass(bytes, true).lookupClass().isHidden()));
+            case "refusals" -> {
+                byte[] orphan = ClassFile.of().build(ClassDesc.of("Orphan"), builder ->
+                        builder.withSuperclass(ClassDesc.of("Missing")).constantPool().utf8Entry("x".repeat(30_000)));
+                byte[][] refused = {bytes, orphan, java.util.Arrays.copyOf(bytes, bytes.length - 1)};
+                lookup.defineClass(bytes);
+                repeat(3000, 20_000, number -> {
+                    try {
+                        lookup.defineClass(refused[number % 3]);
+                        check(false);
+                    } catch (LinkageError expected) {
+                        // The loader lives on, and must have kept nothing.
+                    }
+                });
+            }
             case "handles" -> repeat(1000, 20_000, _ -> {
                 MethodHandle bound = next.bindTo(new Session());
                 for (int i = 0; i < 2000; i++) {

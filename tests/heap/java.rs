@@ -55,7 +55,7 @@ fn a_class_is_unloaded_once_nothing_needs_it() {
 /// The heap is too large for its own needs to cause a full collection.
 #[test]
 fn classes_that_come_and_go_take_no_more_memory() {
-    for kind in ["loaders", "hidden"] {
+    for kind in ["loaders", "hidden", "refusals"] {
         check("tests/heap", "ClassChurn", "-Xint -Xmx1g", &[kind]);
     }
 }

@@ -1,3 +1,4 @@
+// options: -Xint --enable-native-access=ALL-UNNAMED
 import java.nio.file.Files;
 import java.nio.file.Path;
 

@@ -30,7 +30,7 @@ pub(super) fn fill(table: &mut Table) {
         table;
         GetVersion => function!(|_| Ok(jni_sys::JNI_VERSION_24)),
         DefineClass => function!(|thread, name: Option<String>, loader: Option<Ref>, bytes: Buffer, length: i32| {
-            class_loading::define(thread, Loader::of(loader), name, bytes.items(length), None)
+            class_loading::define(thread, Loader::of(loader), name, bytes.items(length).to_vec(), None)
         }),
         FindClass => function!(|thread, name: String| {
             let class = callers_loader(thread)?.load(thread, &name)?;

@@ -41,7 +41,6 @@ impl<'a> Generator<'a> {
         let Ok(bytes) = self.class.method(INTERNAL, "byval$target", descriptor, marks, target).finish() else {
             return Ok(None);
         };
-        let bytes = caller.loader.arena.alloc_bytes(&bytes);
         let nest_host = Some(caller.nest_host(thread)?);
         let definition = Definition { source: Source::Generated, is_hidden: true, nest_host, ..Definition::new(bytes) };
         let class = caller.loader.define(thread, definition)?;
