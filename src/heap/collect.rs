@@ -118,13 +118,11 @@ impl Heap {
 
     /// The objects that the threads hold, which stay where they are.
     fn find_pins(&mut self, threads: &[&Mutator]) -> Vec<Ref> {
-        let (mut pins, mut words) = (Vec::new(), Vec::new());
+        let mut pins = Vec::new();
         for mutator in threads {
             mutator.locals.visit(&mut |object| pins.push(object));
             (self.hooks.thread_roots)(mutator, &mut |object| pins.push(object));
-            (self.hooks.compiled_words)(mutator, &mut |word| words.push(word));
         }
-        self.guess_pins(&words, &mut pins);
         pins
     }
 

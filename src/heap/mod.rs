@@ -31,7 +31,6 @@
 //! An object that stays in place costs only its own lines.
 
 mod allocate;
-mod ambiguous;
 mod cards;
 mod collect;
 mod compact;
@@ -118,8 +117,6 @@ impl Config {
 pub struct Hooks {
     /// Reports the references that a stopped thread holds, apart from its [`Local`]s. They pin.
     pub thread_roots: fn(&Mutator, &mut dyn FnMut(Ref)),
-    /// Reports the words that its compiled frames will read again, each of which may be a reference. They pin.
-    pub compiled_words: fn(&Mutator, &mut dyn FnMut(usize)),
     /// Reports the owners of the code that a stopped thread is running.
     pub thread_owners: fn(&Mutator, &mut dyn FnMut(&Owner)),
     /// Runs at the end of a pause in which owners have died, while the world is still stopped. It must not allocate.

@@ -14,4 +14,4 @@ mod transitions;
 
 pub use alone::{step_alone, step_results};
 pub use control::{execute, resume};
-pub use transitions::{ARGUMENT_REGISTERS, RESULT_REGISTERS, enter_from_compiled};
+pub use transitions::{ARGUMENT_REGISTERS, RESULT_REGISTERS, enter_from_compiled, result_registers};

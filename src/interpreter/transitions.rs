@@ -1,14 +1,16 @@
 //! Calls between the interpreter and machine code: native methods, and what the JIT has compiled.
 
+use std::cell::Cell;
+
 use super::control;
 use crate::classfile::AccessFlags;
 use crate::heap::Ref;
-use crate::layout::{Kind, Location, Registers};
-use crate::platform::calls::{self, CallRegisters, FramePointer};
-use crate::runtime::{Body, FromSlot, Method, Result, Slots, Thread, monitor};
+use crate::layout::{Kind, Location, Registers, Signature};
+use crate::platform::calls::{self, CallRegisters};
+use crate::runtime::{Body, FromSlot, JavaValue, Method, Result, Slots, Thread, monitor};
 
-pub const ARGUMENT_REGISTERS: Registers = Registers { integers: calls::INTEGER_ARGUMENTS, floats: calls::FLOATS };
-pub const RESULT_REGISTERS: Registers = Registers { integers: calls::INTEGER_RESULTS, floats: calls::FLOATS };
+pub const ARGUMENT_REGISTERS: Registers = Registers { integers: calls::INTEGER_ARGUMENTS.len(), floats: calls::FLOATS };
+pub const RESULT_REGISTERS: Registers = Registers { integers: calls::INTEGER_RESULTS.len(), floats: calls::FLOATS };
 
 /// Runs the native method whose frame is on top, and pops that.
 #[inline(never)]
@@ -95,35 +97,62 @@ fn finish_in_compiled_code(
     Ok(())
 }
 
-/// Where compiled code arrives when it calls a method that is not compiled. An exception stays pending for it to find.
-pub fn enter_from_compiled(method: usize, thread: usize, registers: &mut CallRegisters, exit: FramePointer) {
-    // SAFETY: compiled code passes the callee first, and keeps its thread in a register.
-    let (method, thread) = unsafe { (&*(method as *const Method), &*(thread as *const Thread)) };
-    let _pending = thread.stack.above_compiled(exit, || {
-        let body = method.translated().map_or_else(|| translate_for_compiled(thread, method, registers), Ok)?;
-        let base = thread.stack.free_slot();
-        // SAFETY: these slots are free.
-        let slots = unsafe { &thread.stack.slots()[base..] };
-        take(thread, registers, ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied()), slots);
-        thread.check_stack()?;
-        control::enter_and_finish(thread, body, base)?;
-        put(thread, registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
-        Ok::<(), crate::runtime::Thrown>(())
-    });
+/// The result that a method has left at `base`, as its compiled code would return it.
+pub fn result_registers(thread: &Thread, body: &Body, base: usize) -> CallRegisters {
+    let mut registers = CallRegisters::default();
+    // SAFETY: the slots are only read.
+    let slots = unsafe { &thread.stack.slots()[base..] };
+    put(thread, &mut registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
+    registers
+}
+
+/// Interprets a method that compiled code has called, and replaces its arguments with its result.
+///
+/// # Safety
+/// The registers and the overflow area must hold the arguments of a call with that signature.
+#[inline]
+pub unsafe fn enter_from_compiled(
+    thread: &'static Thread,
+    method: &'static Method,
+    registers: &mut CallRegisters,
+    signature: impl FnOnce() -> &'static Signature,
+) -> Result<()> {
+    let body = match method.translated() {
+        Some(body) => body,
+        // SAFETY: the caller's promise.
+        None => unsafe { translate_for_compiled(thread, method, registers, signature()) }?,
+    };
+    let base = thread.stack.free_slot();
+    // SAFETY: these slots are free.
+    let slots = unsafe { &thread.stack.slots()[base..] };
+    take(thread, registers, ARGUMENT_REGISTERS.assign(body.argument_kinds.iter().copied()), slots);
+    thread.check_stack()?;
+    control::enter_and_finish(thread, body, base)?;
+    put(thread, registers, RESULT_REGISTERS.assign(body.result_kinds.iter().copied()), slots);
+    Ok(())
 }
 
 /// Translation may run Java code, which would overwrite the overflow area and might move the arguments.
+///
+/// # Safety
+/// As for [`enter_from_compiled`].
 #[cold]
 #[inline(never)]
-fn translate_for_compiled(
+unsafe fn translate_for_compiled(
     thread: &'static Thread,
     method: &'static Method,
-    registers: &CallRegisters,
+    registers: &mut CallRegisters,
+    signature: &Signature,
 ) -> Result<&'static Body> {
-    let saved = Vec::from_iter(thread.overflow().iter().map(|word| word.get()).chain(registers.integers));
-    let body = thread.stack.guessing(&saved, || method.body(thread));
-    for (word, &value) in thread.overflow().iter().zip(&saved) {
-        word.set(value);
+    let locations = || ARGUMENT_REGISTERS.assign(signature.argument_kinds());
+    let arguments = vec![Cell::new(0); signature.argument_width()];
+    take(thread, registers, locations(), &arguments);
+    let mut held = Vec::new();
+    for (kind, argument) in signature.argument_kinds().zip(&arguments) {
+        // SAFETY: the caller's promise.
+        held.push(unsafe { JavaValue::from_slot(thread, kind, argument.get()) });
     }
-    body
+    let body = method.body(thread)?;
+    put(thread, registers, locations(), &arguments);
+    Ok(body)
 }

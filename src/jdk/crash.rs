@@ -13,7 +13,8 @@ pub fn report_crashes() {
     let report = |name: &str, address| {
         eprintln!("\nbyval crashed: SIG{name} at instruction {address:#x}");
         let compiler = Thread::current().and_then(|_| vm().compiler());
-        if let Some(method) = compiler.and_then(|compiler| compiler.method_at(address)) {
+        // SAFETY: this is the handler of the signal.
+        if let Some(method) = compiler.and_then(|compiler| unsafe { compiler.method_at(address) }) {
             eprintln!("\tin the compiled code of {method}");
         }
         print_java_stack();

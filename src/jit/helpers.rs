@@ -1,45 +1,50 @@
-//! The runtime as compiled code sees it: one C function for each thing that is not done inline.
+//! The Rust functions that the graph can call, for what is not worth compiling inline.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering;
-
-use smallvec::SmallVec;
 
 use super::compiled::Compiled;
-use super::ir::{Area, Effect, Function, Helper, Op, Question};
-use super::{jit, stress};
-use crate::code::{BinaryOp, Pc};
+use super::ir::{Area, Effect, Function, Helper, Op};
+use super::jit;
+use super::stack::{self, CompiledFrame};
+use crate::code::BinaryOp;
 use crate::heap::{self, Local, Ref};
-use crate::interpreter;
 use crate::layout::{ClassWord, Form, Kind, Scalar};
-use crate::platform::calls::FramePointer;
-use crate::runtime::{
-    self, Body, Callee, Class, FromSlot, KnownField, LookupKey, MemberKind, Method, Result, Slot, Thread, monitor,
-};
+use crate::platform::calls::ReturnSlot;
+use crate::runtime::{self, Callee, Class, FromSlot, KnownField, MemberKind, Result, Slot, Thread, monitor};
 
-/// After this many, code that was compiled before its instructions had run is compiled again.
-const MAX_UNLINKED_STEPS: u32 = 500;
-
-/// The frame of the stub through which compiled code has called.
-#[derive(Clone, Copy)]
+/// The call of a stub by compiled code, while it lasts.
 #[repr(transparent)]
-pub struct Caller(FramePointer);
+pub struct Caller(ReturnSlot);
 
 impl Caller {
-    fn thread(self) -> &'static Thread {
-        // SAFETY: only the stubs make a `Caller`, for the length of a call, and they save the thread's register.
+    /// # Safety
+    /// The stub must be running on this thread, and must return once the result is gone.
+    pub unsafe fn of(stub: ReturnSlot) -> Caller {
+        Caller(stub)
+    }
+
+    pub fn stub(&self) -> ReturnSlot {
+        self.0
+    }
+
+    pub fn thread(&self) -> &'static Thread {
+        // SAFETY: the stub is running, and has saved the thread's register.
         unsafe { &*(self.0.thread() as *const Thread) }
     }
 
-    pub fn code(self) -> &'static Compiled {
-        // SAFETY: as in `thread`.
-        Compiled::returning_to(unsafe { self.0.return_address() }).expect("only compiled code calls the stubs")
+    fn code(&self) -> &Compiled {
+        // SAFETY: the stub is running.
+        unsafe { CompiledFrame::calling(self.0) }.expect("only compiled code calls the stubs").code
     }
 
-    /// Runs `action` with the compiled frames visible. An exception stays pending, and compiled code looks for it.
+    /// Runs `action` with the compiled frames visible. If it throws, the stub returns to where that is handled.
     pub fn enter<T: Slot>(self, action: impl FnOnce(&'static Thread) -> Result<T>) -> u64 {
         let thread = self.thread();
-        thread.stack.above_compiled(self.0, || action(thread)).map_or(0, Slot::slot)
+        let outcome = thread.stack.above_compiled(self.0, || action(thread));
+        if outcome.is_err() {
+            self.unwind();
+        }
+        outcome.map_or(0, Slot::slot)
     }
 
     fn enter_for_object(self, action: impl FnOnce(&'static Thread) -> Result<Local>) -> Option<Ref> {
@@ -47,26 +52,15 @@ impl Caller {
         unsafe { Option::from_slot(self.enter(action)) }
     }
 
-    /// The result of a call that preserves all registers.
-    fn answer(self, slot: u64) {
-        self.thread().overflow()[0].set(slot);
+    extern "C" fn unwind(self) {
+        // SAFETY: the stub returns next, as this is gone.
+        unsafe { stack::unwind(self.0, self.0) };
     }
 }
 
-/// Copies words from the overflow area, which any Java code may overwrite.
-pub fn copy_overflow(thread: &Thread, count: usize) -> SmallVec<[Cell<u64>; 16]> {
-    thread.overflow()[..count].iter().cloned().collect()
-}
-
-fn class(word: u32) -> &'static Class {
+pub fn class(word: u32) -> &'static Class {
     // SAFETY: compiled code passes only the words of classes.
     Class::from_word(unsafe { ClassWord::from_bits(word) })
-}
-
-macro_rules! address {
-    ($function:expr) => {
-        $function as *const () as usize
-    };
 }
 
 /// A function that needs no stub, since it neither collects nor throws.
@@ -78,85 +72,9 @@ fn in_runtime(name: &'static str, function: impl Function<(Caller,)>) -> Op {
     Op::Helper(Helper { enters_runtime: true, ..Helper::new(name, function, Effect::Unknown) })
 }
 
-pub fn poll_address() -> usize {
-    extern "C" fn poll(caller: Caller) {
-        caller.enter(|thread| {
-            thread.mutator().poll();
-            stress::at_safepoint(thread);
-            Ok(())
-        });
-    }
-    address!(poll)
-}
-
-pub fn enter_address() -> usize {
-    extern "C" fn enter(caller: Caller) {
-        caller.enter(|thread| {
-            thread.mutator().poll();
-            thread.check_stack()
-        });
-    }
-    address!(enter)
-}
-
-/// The length is passed only for an array.
-pub fn allocate_address() -> usize {
-    extern "C" fn allocate(caller: Caller, word: u32, length: i32) {
-        let class = class(word);
-        caller.answer(
-            caller.enter(
-                |thread| if class.is_array() { thread.new_array(class, length) } else { thread.allocate(class) },
-            ),
-        );
-    }
-    address!(allocate)
-}
-
-pub fn monitor_address(is_enter: bool) -> usize {
-    extern "C" fn enter(caller: Caller, object: Ref) {
-        caller.enter(|thread| {
-            monitor::enter(thread, thread.hold(object).handle());
-            Ok(())
-        });
-    }
-    extern "C" fn exit(caller: Caller, object: Ref) {
-        caller.enter(|thread| monitor::exit(thread, object));
-    }
-    if is_enter { address!(enter) } else { address!(exit) }
-}
-
-/// The key of a question, and the function that answers it when the cache cannot.
-pub fn look_up_address(question: Question) -> (LookupKey, usize) {
-    extern "C" fn is_subtype(caller: Caller, word: u32, other: &'static Class) {
-        caller.answer(class(word).is_remote_subtype_of(other).slot());
-    }
-    extern "C" fn implementation(caller: Caller, word: u32, declared: &'static Method) {
-        caller.answer(
-            Callee::Interface(declared).select_for(class(word)).map_or(0, |method| std::ptr::from_ref(method) as u64),
-        );
-    }
-    match question {
-        Question::IsSubtypeOf(class) => (class.lookup_key(), address!(is_subtype)),
-        Question::Implementation(method) => (method.lookup_key(), address!(implementation)),
-    }
-}
-
-pub fn step_address() -> usize {
-    extern "C" fn step(caller: Caller, body: &'static Body, pc: u32, awaits_link: bool) {
-        if awaits_link && caller.code().unlinked_steps.fetch_add(1, Ordering::Relaxed) == MAX_UNLINKED_STEPS {
-            jit().discard(caller.code(), None);
-        }
-        let operands = body.code.operands(Pc(pc));
-        let count = operands.reads.iter().map(|run| run.len()).sum::<usize>().max(operands.writes.len()).max(1);
-        caller.enter(|thread| {
-            let words = copy_overflow(thread, count);
-            // SAFETY: compiled code has just stored the instruction's operands.
-            unsafe { interpreter::step_alone(thread, body, Pc(pc), &words) }?;
-            thread.overflow().iter().zip(&words).for_each(|(result, word)| result.set(word.get()));
-            Ok(())
-        });
-    }
-    address!(step)
+/// The helper that passes the pending exception on to the code's caller.
+pub fn unwind_address() -> usize {
+    Caller::unwind as *const () as usize
 }
 
 pub fn initialize() -> Op {

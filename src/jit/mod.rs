@@ -1,47 +1,50 @@
 //! The just-in-time compiler.
 //!
 //! ```text
-//! register code + profiles --build--> SSA graph --passes--> SSA graph --emit--> Cranelift --> machine code
-//!        ^                                                                                       |
-//!        '------------------------------------------ deoptimize ---------------------------------'
+//! register code + profiles --build--> SSA graph --passes--> SSA graph --backend--> machine code
+//!        ^                                                                             |
+//!        '------------------------------------- deoptimize ----------------------------'
 //! ```
 //!
 //! This file decides when to compile and how boldly. Compilation runs on a thread of its own, which loads no classes.
 
+mod backend;
 mod build;
 mod compiled;
 mod deoptimize;
-mod emit;
 mod helpers;
 mod ir;
 mod listing;
 mod options;
-mod origin;
 mod passes;
 mod pipeline;
 mod routines;
-mod stale;
+mod services;
+mod site;
+mod stack;
 mod stress;
 
 use std::cell::Cell;
 use std::fmt;
 use std::ops::ControlFlow;
 use std::panic::AssertUnwindSafe;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
-use self::compiled::{Compiled, ExitPoint};
+use self::compiled::Compiled;
 pub use self::listing::{Home, Listing, keep_listings, take_listings};
 use self::options::Options;
 use self::pipeline::Pipeline;
+use self::site::ExitPoint;
+use self::stack::CompiledFrame;
 use crate::code::Instr;
-use crate::interpreter;
-use crate::platform::calls::MachineFrame;
+use crate::heap::{self, Ref};
+use crate::platform::calls::ReturnSlot;
 use crate::platform::{self, callgrind, calls};
-use crate::runtime::{Body, Compiler, Execution, JavaFrame, Profile, Thread, vm};
+use crate::runtime::{Body, Compiler, Execution, JavaFrame, Method, Profile, Thread, vm};
 
 /// Calls after which a method is compiled.
 const CALL_THRESHOLD: u32 = 1500;
@@ -63,7 +66,7 @@ struct Request {
 }
 
 /// Why a method stays in the interpreter.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Refusal(&'static str);
 
 impl Refusal {
@@ -125,6 +128,8 @@ struct History {
     failures: u32,
     /// It is in the queue, being compiled, compiled, or refused.
     is_settled: bool,
+    /// What new calls enter.
+    code: Option<Arc<Compiled>>,
 }
 
 #[derive(Default)]
@@ -132,6 +137,12 @@ struct Work {
     queue: Vec<Request>,
     histories: FxHashMap<Request, History>,
     has_worker: bool,
+    /// Code that no call enters any more, though a thread may still be in it.
+    retired: Vec<Arc<Compiled>>,
+    /// The number of collections at the last sweep.
+    swept_after: u64,
+    /// What has found the code cache full.
+    starved: Vec<Request>,
 }
 
 struct Jit {
@@ -140,7 +151,6 @@ struct Jit {
     has_work: Condvar,
     /// Made at the first compilation, which a short program never reaches.
     pipeline: Mutex<Option<Pipeline>>,
-    stale_words: stale::StaleWords,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -169,11 +179,14 @@ pub fn install() {
     if vm().options.is_stressed() {
         (options.check, options.wait) = (true, true);
     }
-    if vm().options.execution != Execution::Interpreted {
-        calls::set_runtime_entry(interpreter::enter_from_compiled);
-        let (work, has_work, pipeline, stale_words) = Default::default();
-        vm().set_compiler(JIT.get_or_init(|| Jit { options, work, has_work, pipeline, stale_words }));
+    if vm().options.execution == Execution::Interpreted {
+        return;
+    } else if !backend::is_supported() {
+        return eprintln!("byval: this processor lacks AVX2, which the JIT needs, so the program is interpreted");
     }
+    calls::connect(calls::Runtime { interpret: services::interpret, serve: services::serve });
+    let (work, has_work, pipeline) = Default::default();
+    vm().set_compiler(JIT.get_or_init(|| Jit { options, work, has_work, pipeline }));
 }
 
 impl Compiler for Jit {
@@ -192,19 +205,38 @@ impl Compiler for Jit {
         }
     }
 
-    fn frames_at(&self, return_address: usize, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
-        Compiled::returning_to(return_address)
-            .iter()
-            .flat_map(|code| code.frames_at(return_address))
-            .try_for_each(visit)
+    unsafe fn walk(&self, stub: ReturnSlot, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
+        // SAFETY: the caller's promise.
+        let run = unsafe { CompiledFrame::run_from(stub) };
+        run.flat_map(|frame| frame.site.frames.java_frames()).try_for_each(visit)
     }
 
-    fn live_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize)) {
-        self.stale_words.visit(run, visit);
+    unsafe fn visit_roots(&self, stub: ReturnSlot, visit: &mut dyn FnMut(Ref)) {
+        // SAFETY: the caller's promise.
+        for frame in unsafe { CompiledFrame::run_from(stub) } {
+            frame.code.note_use();
+            frame.roots().for_each(&mut *visit);
+        }
     }
 
-    fn method_at(&self, address: usize) -> Option<&'static crate::runtime::Method> {
-        Compiled::returning_to(address + 1).map(|compiled| compiled.request.body.method)
+    unsafe fn method_at(&self, instruction: usize) -> Option<&'static Method> {
+        // SAFETY: the caller's promise.
+        unsafe { Compiled::holding(instruction) }.map(|compiled| compiled.request.body.method)
+    }
+
+    /// Frees the retired code that the collection has met on no stack.
+    fn collected(&self) {
+        let (collections, mut work) = (heap::statistics().collections, self.work.lock());
+        if std::mem::replace(&mut work.swept_after, collections) == collections {
+            return;
+        }
+        let before = work.retired.len();
+        work.retired.retain(|code| code.is_in_use.swap(false, Ordering::Relaxed));
+        if work.retired.len() < before {
+            for request in std::mem::take(&mut work.starved) {
+                work.histories.entry(request).or_default().is_settled = false;
+            }
+        }
     }
 }
 
@@ -266,36 +298,42 @@ impl Jit {
         *idle = outcome.is_ok().then_some(pipeline);
         match outcome.unwrap_or(Err(Refusal("the compiler failed; --jit=check shows where"))) {
             Ok(compiled) => {
-                request.set_entry(Some(compiled.addresses.start));
+                let mut work = self.work.lock();
+                request.set_entry(Some(compiled.entry()));
+                work.histories.entry(request).or_default().code = Some(compiled);
                 request.counter().ask_again_after(0);
                 vm().compiled_methods.fetch_add(1, Ordering::Relaxed);
             }
-            Err(Refusal(why)) if self.options.log => eprintln!("jit: {request} is not compiled: {why}"),
-            Err(_) => {}
+            Err(refusal) => {
+                if self.options.log {
+                    eprintln!("jit: {request} is not compiled: {}", refusal.0);
+                }
+                if refusal == Refusal::CACHE_IS_FULL {
+                    self.work.lock().starved.push(request);
+                }
+            }
         }
     }
 
     /// Stops new calls from entering code that has proved too bold, at `exit`, or too cautious.
     fn discard(&self, compiled: &Compiled, exit: Option<&ExitPoint>) {
         let (request, mut work) = (compiled.request, self.work.lock());
-        if request.entry() != Some(compiled.addresses.start) {
+        if request.entry() != Some(compiled.entry()) {
             return;
         }
         request.set_entry(None);
         let history = work.histories.entry(request).or_default();
-        *history = History { failures: history.failures + 1, is_settled: false };
+        let (failures, code) = (history.failures + 1, history.code.take());
+        *history = History { failures, ..History::default() };
+        // A thread may have entered it since the last collection looked.
+        compiled.note_use();
+        work.retired.extend(code);
         // The interpreter gets time to see what else has changed, and more of it after each failure.
-        request
-            .counter()
-            .ask_again_after((self.threshold(request) / 8).saturating_mul(1 << (history.failures / 2).min(16)));
-        if let Some((frame, _)) = exit.filter(|_| self.options.log).map(|exit| exit.frames.0[0]) {
-            let blame = exit.map(|exit| exit.blame).filter(|blame| !blame.is_empty());
-            eprintln!(
-                "jit: deoptimized {request} in {} at {}{}",
-                frame.method(),
-                frame.pc.0,
-                blame.map_or(String::new(), |blame| format!(": {blame:?}"))
-            );
+        request.counter().ask_again_after((self.threshold(request) / 8).saturating_mul(1 << (failures / 2).min(16)));
+        if let Some(exit) = exit.filter(|_| self.options.log) {
+            let frame = exit.frames.innermost();
+            let blame = if exit.blame.is_empty() { String::new() } else { format!(": {:?}", exit.blame) };
+            eprintln!("jit: deoptimized {request} in {} at {}{blame}", frame.method(), frame.pc.0);
         }
     }
 }

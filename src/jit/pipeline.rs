@@ -3,21 +3,22 @@
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write as _;
+use std::sync::Arc;
 use std::time::Instant;
 
+use super::backend::Backend;
 use super::compiled::Compiled;
-use super::emit::Backend;
 use super::ir::Graph;
 use super::options::Options;
 use super::passes::{self, PIPELINE};
-use super::{Refusal, Request, Speculation, build};
+use super::{Refusal, Request, Speculation, build, listing};
 use crate::platform::executable;
 use crate::runtime::Thread;
 
 pub struct Pipeline {
     options: &'static Options,
     backend: Backend,
-    /// Nothing more is compiled once this many bytes of code have been made.
+    /// Nothing more is compiled while there are this many bytes of code.
     budget: usize,
     perf_map: Option<File>,
 }
@@ -29,7 +30,7 @@ impl Pipeline {
         // The rest is kept for the stubs of upcalls, which have no interpreter to fall back on.
         let share = executable::capacity() / 16 * 15;
         let budget = options.code_cache.map_or(share, |size| share.min((size as usize) << 10));
-        Ok(Pipeline { options, backend: Backend::new(options.check)?, budget, perf_map })
+        Ok(Pipeline { options, backend: Backend::new(options.check), budget, perf_map })
     }
 
     pub fn compile(
@@ -37,7 +38,7 @@ impl Pipeline {
         thread: &'static Thread,
         request: Request,
         speculation: Speculation,
-    ) -> Result<&'static Compiled, Refusal> {
+    ) -> Result<Arc<Compiled>, Refusal> {
         if executable::used() >= self.budget {
             return Err(Refusal::CACHE_IS_FULL);
         }
@@ -74,14 +75,15 @@ impl Pipeline {
         }
         options.stress.weaken_guards(&mut graph);
         let code = self.backend.emit(&graph, request)?;
-        let listing = is_dumped.then(|| code.bytes.clone());
+        listing::keep(&graph, request, &code);
+        let (size, dumped) = (code.bytes.len(), is_dumped.then(|| code.bytes[..code.instruction_bytes].to_vec()));
         let compiled = Compiled::install(request, code)?;
 
-        let (start, size) = (compiled.addresses.start, compiled.addresses.len());
+        let start = compiled.entry();
         if options.time {
             let _ = write!(times, " emit {}", lap.elapsed().as_micros());
         }
-        if let Some(bytes) = listing {
+        if let Some(bytes) = dumped {
             eprintln!("{request}:\n{graph}\n{}", executable::disassemble(&bytes, start));
         }
         if options.log {

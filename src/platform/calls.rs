@@ -1,19 +1,28 @@
 //! The ways into and out of compiled code.
 //!
-//! Compiled methods use Cranelift's `tail` convention with no stack arguments: the first integer argument is the method
-//! itself, and `r15` always holds the thread.
+//! A compiled method takes no arguments on the stack and keeps no register for its caller but `r15`, which always holds
+//! the thread. It leaves through one of three stubs, whose frames all start alike:
+//!
+//! ```text
+//!   | the compiled frame | return address | thread | resume | what the stub saves ...
+//!                        ^ ReturnSlot
+//! ```
+//!
+//! A stub returns through the slot that `resume` names. That is its own, unless an exception or a deoptimization has
+//! chosen one further up the stack.
 
 use std::arch::naked_asm;
-use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::liveness::{Call, Live};
-
 const WORD: usize = size_of::<usize>();
+const VECTOR: usize = 16;
+const REGISTERS: usize = 16;
 
-/// Registers that carry arguments, after the one for the method.
-pub const INTEGER_ARGUMENTS: usize = 5;
-pub const INTEGER_RESULTS: usize = 8;
+/// By the processor's numbers: `rdi` has the method, and `rsi`, `rdx`, `rcx`, `r8` and `r9` the arguments.
+pub const METHOD_REGISTER: u8 = 7;
+pub const INTEGER_ARGUMENTS: [u8; 5] = [6, 2, 1, 8, 9];
+/// `rax`, `rcx`, `rdx`, `rsi`, `rdi`, and `r8` to `r10`.
+pub const INTEGER_RESULTS: [u8; 8] = [0, 1, 2, 6, 7, 8, 9, 10];
 /// Registers that carry floating-point arguments, and results.
 pub const FLOATS: usize = 8;
 
@@ -21,82 +30,89 @@ pub const FLOATS: usize = 8;
 #[derive(Default)]
 #[repr(C)]
 pub struct CallRegisters {
-    pub integers: [u64; INTEGER_RESULTS],
+    pub integers: [u64; INTEGER_RESULTS.len()],
     pub floats: [u64; FLOATS],
 }
 
-/// The address of a machine frame's saved frame pointer, with its return address above.
+/// Where a call has left its return address on the machine stack.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct FramePointer(usize);
+pub struct ReturnSlot(usize);
 
-impl FramePointer {
+impl ReturnSlot {
+    const THREAD: usize = WORD;
+    const RESUME: usize = 2 * WORD;
+    const INTEGERS: usize = Self::RESUME + REGISTERS * WORD;
+    const FLOATS: usize = Self::INTEGERS + REGISTERS * VECTOR;
+
+    fn below<T>(self, bytes: usize) -> *mut T {
+        (self.0 - bytes) as *mut T
+    }
+
+    /// So many bytes into the frame that has made the call.
+    pub fn in_frame(self, offset: usize) -> *mut u64 {
+        (self.0 + WORD + offset) as *mut u64
+    }
+
+    /// The slot of the call before this one, given the size of the frame between them.
+    pub fn above(self, frame_bytes: usize) -> ReturnSlot {
+        ReturnSlot(self.in_frame(frame_bytes) as usize)
+    }
+
+    /// Where the service stub keeps a register.
+    pub fn saved_integer(self, number: u8) -> *mut u64 {
+        self.below(Self::INTEGERS - usize::from(number) * WORD)
+    }
+
+    pub fn saved_float(self, number: u8) -> *mut u64 {
+        self.below(Self::FLOATS - usize::from(number) * VECTOR)
+    }
+
     /// # Safety
-    /// The frame must be active.
+    /// The call must not have returned.
     pub unsafe fn return_address(self) -> usize {
         // SAFETY: the caller's promise.
-        unsafe { *(self.0 as *const usize).add(1) }
+        unsafe { self.below::<usize>(0).read() }
     }
 
     /// # Safety
-    /// The frame must be that of an active [`runtime_stub`] or [`preserving_stub`].
+    /// The call must not have returned, and its caller must be ready to go on at `address`.
+    pub unsafe fn redirect(self, address: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.below::<usize>(0).write(address) };
+    }
+
+    /// # Safety
+    /// The call must be to a stub that has not returned.
     pub unsafe fn thread(self) -> usize {
         // SAFETY: the caller's promise.
-        unsafe { *(self.0 as *const usize).sub(1) }
+        unsafe { self.below::<usize>(Self::THREAD).read() }
     }
 
-    /// The frames of this one's callers, for as long as they return to addresses that `is_compiled` accepts.
+    /// Has the stub drop every frame up to another call, and return from that.
     ///
     /// # Safety
-    /// The frame must stay active while they are taken, and accepted code must keep a frame pointer.
-    pub unsafe fn callers(mut self, is_compiled: impl Fn(usize) -> bool) -> impl Iterator<Item = MachineFrame> {
-        std::iter::from_fn(move || {
-            // SAFETY: the caller's promise.
-            let (caller, return_address) = unsafe { (*(self.0 as *const usize), self.return_address()) };
-            is_compiled(return_address).then(|| {
-                let words = std::mem::replace(&mut self.0, caller) + 2 * WORD..caller;
-                MachineFrame { return_address, words }
-            })
-        })
-    }
-}
-
-/// The frame of a compiled method that is waiting for a call.
-pub struct MachineFrame {
-    /// Where it will go on.
-    pub return_address: usize,
-    pub words: Range<usize>,
-}
-
-impl MachineFrame {
-    /// Visits the addresses of the words that will be read again.
-    pub fn visit_live_words(&self, live: &Live, visit: &mut dyn FnMut(usize)) {
-        self.words.clone().step_by(WORD).filter(|word| live.has_word(word - self.words.start)).for_each(visit);
+    /// As for [`ReturnSlot::thread`], and only compiled frames may lie between the two calls.
+    pub unsafe fn return_through(self, other: ReturnSlot) {
+        // SAFETY: the caller's promise.
+        unsafe { self.below::<ReturnSlot>(Self::RESUME).write(other) };
     }
 
-    /// The same for the registers that a stub has pushed, if that is what this frame has called.
-    pub fn visit_live_words_of_stub(&self, live: &Live, call: Call, visit: &mut dyn FnMut(usize)) {
-        let (kept, vector_words) = (live.kept().len(), 32);
-        let pushed = live.pushed().chain(std::iter::repeat_n(false, vector_words));
-        // Above them are the return address, the frame pointer and the thread.
-        let addresses = (4..).map(|below| self.words.start - below * WORD);
-        let pushed = addresses.zip(pushed).take(if call.preserves { usize::MAX } else { kept });
-        pushed.filter(|(_, is_live)| *is_live).for_each(|(address, _)| visit(address));
+    /// Has the service stub return as a method does.
+    ///
+    /// # Safety
+    /// The call must be to that stub, which must then return through a call that expects these results.
+    pub unsafe fn set_results(self, results: &CallRegisters) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            for (number, bits) in INTEGER_RESULTS.into_iter().zip(results.integers) {
+                self.saved_integer(number).write(bits);
+            }
+            for (number, bits) in (0..).zip(results.floats) {
+                self.saved_float(number).write(bits);
+            }
+        }
     }
-}
-
-/// Starts a stub's frame. The registers that a callee keeps are cleared, or Rust code would save what is stale in them
-/// where nobody could tell.
-macro_rules! enter_stub {
-    () => {
-        "push rbp; mov rbp, rsp; push r15; .irp r, rbx,r12,r13,r14; push \\r; xor \\r, \\r; .endr"
-    };
-}
-
-macro_rules! leave_stub {
-    () => {
-        "mov rbx, [rbp - 16]; mov r12, [rbp - 24]; mov r13, [rbp - 32]; mov r14, [rbp - 40]; leave; ret"
-    };
 }
 
 /// Calls compiled code.
@@ -106,47 +122,65 @@ macro_rules! leave_stub {
 #[unsafe(naked)]
 pub unsafe extern "C" fn call_compiled(method: usize, entry: usize, thread: usize, registers: &mut CallRegisters) {
     naked_asm!(
-        "push rbp; mov rbp, rsp; push r15; push rbx",
+        ".irp r, rbp,rbx,r12,r13,r14,r15,rcx; push \\r; .endr",
         "mov rax, rsi; mov r15, rdx; mov rbx, rcx",
         "mov rsi, [rbx]; mov rdx, [rbx + 8]; mov rcx, [rbx + 16]; mov r8, [rbx + 24]; mov r9, [rbx + 32]",
         ".irp n, 0,1,2,3,4,5,6,7; movq xmm\\n, qword ptr [rbx + 64 + 8 * \\n]; .endr",
-        "call rax",
+        "call rax; pop rbx",
         "mov [rbx], rax; mov [rbx + 8], rcx; mov [rbx + 16], rdx; mov [rbx + 24], rsi",
         "mov [rbx + 32], rdi; mov [rbx + 40], r8; mov [rbx + 48], r9; mov [rbx + 56], r10",
         ".irp n, 0,1,2,3,4,5,6,7; movq qword ptr [rbx + 64 + 8 * \\n], xmm\\n; .endr",
-        "pop rbx; pop r15; pop rbp; ret",
+        ".irp r, r15,r14,r13,r12,rbx,rbp; pop \\r; .endr",
+        "ret",
     )
 }
 
-/// What runs when compiled code calls a method that has none.
-pub type RuntimeEntry = fn(method: usize, thread: usize, registers: &mut CallRegisters, exit: FramePointer);
+/// What the stubs call.
+pub struct Runtime {
+    /// For a call of a method that has no compiled code.
+    pub interpret: unsafe fn(method: usize, registers: &mut CallRegisters, stub: ReturnSlot),
+    pub serve: unsafe fn(stub: ReturnSlot),
+}
 
-static RUNTIME_ENTRY: OnceLock<RuntimeEntry> = OnceLock::new();
+static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 
-pub fn set_runtime_entry(entry: RuntimeEntry) {
-    RUNTIME_ENTRY.get_or_init(|| entry);
+pub fn connect(runtime: Runtime) {
+    RUNTIME.get_or_init(|| runtime);
+}
+
+fn runtime() -> &'static Runtime {
+    RUNTIME.get().expect("it is connected before any code is compiled")
+}
+
+/// Pushes the thread and `resume`.
+macro_rules! enter_stub {
+    () => {
+        "push r15; push rsp; add qword ptr [rsp], 8"
+    };
 }
 
 /// Stands in for the compiled code of any method, whatever its signature.
 #[inline(always)]
 pub fn runtime_entry() -> usize {
-    extern "C" fn dispatch(method: usize, thread: usize, registers: &mut CallRegisters, exit: FramePointer) {
-        RUNTIME_ENTRY.get().expect("it is set before any code is compiled")(method, thread, registers, exit);
+    extern "C" fn dispatch(method: usize, registers: &mut CallRegisters, stub: ReturnSlot) {
+        // SAFETY: this is the stub that it is for.
+        unsafe { (runtime().interpret)(method, registers, stub) };
     }
 
     #[unsafe(naked)]
     unsafe extern "C" fn stub() {
         naked_asm!(
             enter_stub!(),
-            "push 0; sub rsp, 128; .irp n, 5,6,7; mov [rsp + 8 * \\n], rbx; .endr",
+            "sub rsp, 136",
             "mov [rsp], rsi; mov [rsp + 8], rdx; mov [rsp + 16], rcx; mov [rsp + 24], r8; mov [rsp + 32], r9",
+            ".irp n, 5,6,7; mov qword ptr [rsp + 8 * \\n], 0; .endr",
             ".irp n, 0,1,2,3,4,5,6,7; movq qword ptr [rsp + 64 + 8 * \\n], xmm\\n; .endr",
-            "mov rsi, r15; mov rdx, rsp; mov rcx, rbp",
+            "mov rsi, rsp; mov rdx, [rsp + 136]",
             "call {dispatch}",
             "mov rax, [rsp]; mov rcx, [rsp + 8]; mov rdx, [rsp + 16]; mov rsi, [rsp + 24]",
             "mov rdi, [rsp + 32]; mov r8, [rsp + 40]; mov r9, [rsp + 48]; mov r10, [rsp + 56]",
             ".irp n, 0,1,2,3,4,5,6,7; movq xmm\\n, qword ptr [rsp + 64 + 8 * \\n]; .endr",
-            leave_stub!(),
+            "mov rsp, [rsp + 136]; ret",
             dispatch = sym dispatch,
         )
     }
@@ -154,29 +188,37 @@ pub fn runtime_entry() -> usize {
     stub as *const () as usize
 }
 
-/// Calls the function in its first argument with the stub's [`FramePointer`] in that place, and the other five as they are.
-pub fn runtime_stub() -> usize {
+/// Calls the C function in its first argument with its [`ReturnSlot`] in that place, and the other five as they are.
+pub fn helper_stub() -> usize {
     #[unsafe(naked)]
     unsafe extern "C" fn stub() {
-        naked_asm!(enter_stub!(), "push 0; mov rax, rdi; mov rdi, rbp; call rax", leave_stub!())
+        naked_asm!(enter_stub!(), "mov rax, rdi; mov rdi, [rsp]; push rdi; call rax", "mov rsp, [rsp + 8]; ret")
     }
     stub as *const () as usize
 }
 
-/// As [`runtime_stub`], but every register comes back as it was. They wait on the stack, where the collector sees them.
-pub fn preserving_stub() -> usize {
+/// Saves every register, where the runtime can read and change it, and takes the stack at any alignment.
+pub fn service_stub() -> usize {
+    extern "C" fn dispatch(stub: ReturnSlot) {
+        // SAFETY: this is the stub that it is for.
+        unsafe { (runtime().serve)(stub) };
+    }
+
     #[unsafe(naked)]
     unsafe extern "C" fn stub() {
         naked_asm!(
             enter_stub!(),
-            ".irp r, rax,rcx,rdx,rsi,rdi,r8,r9,r10,r11; push \\r; .endr",
+            // A second `rbx` holds the place of `rsp`.
+            ".irp r, r15,r14,r13,r12,r11,r10,r9,r8,rdi,rsi,rbp,rbx,rbx,rdx,rcx,rax; push \\r; .endr",
             "sub rsp, 256",
             ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movups [rsp + 16 * \\n], xmm\\n; .endr",
-            "mov rax, rdi; mov rdi, rbp; call rax",
-            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movups xmm\\n, [rsp + 16 * \\n]; .endr",
-            "add rsp, 256",
-            ".irp r, r11,r10,r9,r8,rdi,rsi,rdx,rcx,rax; pop \\r; .endr",
-            leave_stub!(),
+            "mov rdi, [rsp + 384]; mov rbx, rsp; and rsp, -16",
+            "call {dispatch}",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movups xmm\\n, [rbx + 16 * \\n]; .endr",
+            "lea rsp, [rbx + 256]",
+            ".irp r, rax,rcx,rdx,rbx,rbp,rbp,rsi,rdi,r8,r9,r10,r11,r12,r13,r14,r15; pop \\r; .endr",
+            "mov rsp, [rsp]; ret",
+            dispatch = sym dispatch,
         )
     }
     stub as *const () as usize

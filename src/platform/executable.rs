@@ -3,18 +3,47 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use parking_lot::Mutex;
+use range_alloc::RangeAllocator;
 
 use super::memory::{self, Mapping};
 
 const MAX_CAPACITY: usize = 256 << 20;
-/// A cache line.
-const ALIGNMENT: usize = 64;
+/// Code takes whole cache lines.
+const LINE: usize = 64;
+/// The length of a jump that reaches anywhere.
+pub const PATCH_SIZE: usize = 5;
 
+struct CodeCache {
+    start: usize,
+    free_lines: Mutex<RangeAllocator<usize>>,
+    /// For each line, what the owner of its block has put here, or 0.
+    owners: &'static [AtomicUsize],
+}
+
+/// It stays `None` if the system refuses the memory.
+static CACHE: OnceLock<Option<CodeCache>> = OnceLock::new();
 static USED: AtomicUsize = AtomicUsize::new(0);
+
+impl CodeCache {
+    fn reserve() -> Option<CodeCache> {
+        let lines = capacity() / LINE;
+        let (code, owners) = (Mapping::reserve(lines * LINE).ok()?, Mapping::reserve(lines * size_of::<usize>()).ok()?);
+        let access = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+        // SAFETY: the mapping is ours, and this large.
+        if unsafe { libc::mprotect(code.as_ptr().cast(), lines * LINE, access) } != 0 {
+            return None;
+        }
+        // SAFETY: the mapping is this large, zeroed, and never freed.
+        let owners = unsafe { std::slice::from_raw_parts(owners.leak().as_ptr().cast(), lines) };
+        let start = code.leak().as_ptr() as usize;
+        Some(CodeCache { start, free_lines: Mutex::new(RangeAllocator::new(0..lines)), owners })
+    }
+}
 
 /// The bytes of code that there is room for.
 pub fn capacity() -> usize {
@@ -23,30 +52,70 @@ pub fn capacity() -> usize {
 
 /// The bytes that installed code takes.
 pub fn used() -> usize {
-    USED.load(Relaxed)
+    USED.load(Ordering::Relaxed)
 }
 
-/// Copies code to where it can run, above all that came before.
-pub fn install(code: &[u8]) -> Option<&'static [u8]> {
-    static FREE: Mutex<Option<Range<usize>>> = Mutex::new(None);
+/// Code where it can run. Dropping it frees its room for other code.
+pub struct Block {
+    cache: &'static CodeCache,
+    lines: Range<usize>,
+}
 
-    let mut free = FREE.lock();
-    if free.is_none() {
-        let capacity = capacity();
-        let start = Mapping::reserve(capacity).ok()?.leak().as_ptr();
-        // SAFETY: the mapping is ours, and this large.
-        let status =
-            unsafe { libc::mprotect(start.cast(), capacity, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
-        *free = Some(start as usize..start as usize + if status == 0 { capacity } else { 0 });
+impl Block {
+    pub fn new(code: &[u8]) -> Option<Block> {
+        let cache = CACHE.get_or_init(CodeCache::reserve).as_ref()?;
+        let lines = cache.free_lines.lock().allocate_range(code.len().div_ceil(LINE).max(1)).ok()?;
+        let block = Block { cache, lines };
+        USED.fetch_add(block.addresses().len(), Ordering::Relaxed);
+        // SAFETY: the lines are mapped, and ours alone.
+        unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), block.addresses().start as *mut u8, code.len()) };
+        Some(block)
     }
-    let free = free.as_mut().filter(|free| code.len() < free.len())?;
-    let address = free.start;
-    free.start = (address + code.len() + 1).next_multiple_of(ALIGNMENT);
-    USED.fetch_add(free.start - address, Relaxed);
-    // SAFETY: the range is mapped, and no one has used it or will write to it again.
-    let installed = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, code.len()) };
-    installed.copy_from_slice(code);
-    Some(installed)
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.cache.start + self.lines.start * LINE..self.cache.start + self.lines.end * LINE
+    }
+
+    /// Sets what [`owner_of`] gives for its addresses.
+    pub fn set_owner(&self, owner: usize) {
+        for line in &self.cache.owners[self.lines.clone()] {
+            line.store(owner, Ordering::Release);
+        }
+    }
+
+    /// Writes a jump from one offset to another.
+    ///
+    /// # Safety
+    /// No thread may be running the bytes that it replaces, or be stopped among them.
+    pub unsafe fn patch_with_jump(&self, at: usize, to: usize) {
+        assert!(at + PATCH_SIZE <= self.addresses().len());
+        let [a, b, c, d] = (to as i32 - (at + PATCH_SIZE) as i32).to_le_bytes();
+        // SAFETY: the bytes are in this block, and the caller's promise.
+        unsafe { ((self.addresses().start + at) as *mut [u8; PATCH_SIZE]).write([0xe9, a, b, c, d]) };
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        self.set_owner(0);
+        USED.fetch_sub(self.addresses().len(), Ordering::Relaxed);
+        self.cache.free_lines.lock().free_range(self.lines.clone());
+    }
+}
+
+/// The owner of the block that holds an address, or 0. It takes no lock, so a signal handler may ask.
+#[inline]
+pub fn owner_of(address: usize) -> usize {
+    let Some(Some(cache)) = CACHE.get() else { return 0 };
+    let line = cache.owners.get(address.wrapping_sub(cache.start) / LINE);
+    line.map_or(0, |owner| owner.load(Ordering::Acquire))
+}
+
+/// Copies code to where it can run for good.
+pub fn install(code: &[u8]) -> Option<&'static [u8]> {
+    let block = std::mem::ManuallyDrop::new(Block::new(code)?);
+    // SAFETY: the block is this large, and is never dropped or patched.
+    Some(unsafe { std::slice::from_raw_parts(block.addresses().start as *const u8, code.len()) })
 }
 
 /// The file in which `perf` looks for the names of this process's generated code. It must not exist yet, since anyone
@@ -55,23 +124,19 @@ pub fn create_perf_map() -> io::Result<File> {
     File::create_new(format!("/tmp/perf-{}.map", std::process::id()))
 }
 
-/// The addresses and the text of each instruction, up to the constants that follow the code.
-pub fn instructions(code: &[u8], address: usize) -> impl Iterator<Item = (Range<usize>, String)> {
-    let (mut formatter, mut constants) = (IntelFormatter::new(), u64::MAX);
+/// The address and the text of each instruction.
+pub fn instructions(code: &[u8], address: usize) -> impl Iterator<Item = (usize, String)> {
+    let mut formatter = IntelFormatter::new();
     formatter.options_mut().set_space_after_operand_separator(true);
     formatter.options_mut().set_branch_leading_zeros(false);
     formatter.options_mut().set_uppercase_hex(false);
     formatter.options_mut().set_signed_immediate_operands(true);
     formatter.options_mut().set_hex_prefix("0x");
     formatter.options_mut().set_hex_suffix("");
-    Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE).into_iter().map_while(move |instruction| {
-        // What is only pointed at is a jump table, in the midst of the code.
-        if instruction.is_ip_rel_memory_operand() && instruction.mnemonic() != Mnemonic::Lea {
-            constants = constants.min(instruction.ip_rel_memory_address());
-        }
+    Decoder::with_ip(64, code, address as u64, DecoderOptions::NONE).into_iter().map(move |instruction| {
         let mut text = String::new();
         formatter.format(&instruction, &mut text);
-        (instruction.next_ip() <= constants).then(|| (instruction.ip() as usize..instruction.next_ip() as usize, text))
+        (instruction.ip() as usize, text)
     })
 }
 
@@ -83,12 +148,7 @@ pub unsafe fn instruction_length(address: usize) -> usize {
     Decoder::new(64, unsafe { std::slice::from_raw_parts(address as *const u8, LONGEST) }, 0).decode().len()
 }
 
-/// Whether an instruction, given as text, leaves its first operand as it is.
-pub fn only_reads(instruction: &str) -> bool {
-    ["cmp ", "test ", "bt ", "ucomi", "vucomi"].iter().any(|mnemonic| instruction.starts_with(mnemonic))
-}
-
 /// A listing with one instruction a line, each after its address.
 pub fn disassemble(code: &[u8], address: usize) -> String {
-    instructions(code, address).map(|(addresses, text)| format!("    {:x}  {text}\n", addresses.start)).collect()
+    instructions(code, address).map(|(address, text)| format!("    {address:x}  {text}\n")).collect()
 }

@@ -7,7 +7,6 @@ pub mod clock;
 mod control_group;
 pub mod executable;
 pub mod foreign;
-pub mod liveness;
 pub mod memory;
 pub mod process;
 pub mod resources;

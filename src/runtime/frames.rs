@@ -11,14 +11,14 @@
 //! The roots of an interpreted frame are the references that are live before its instruction, less the slots from its
 //! callee's arguments on: those are the callee's to keep or let go.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::io;
 use std::ops::ControlFlow;
 
-use super::{Body, FromSlot, Method, Slots, Thread, vm};
+use super::{Body, Compiler, FromSlot, Method, Slots, Thread, vm};
 use crate::code::Pc;
 use crate::heap::Ref;
-use crate::platform::calls::{FramePointer, MachineFrame};
+use crate::platform::calls::ReturnSlot;
 use crate::platform::memory::Mapping;
 
 /// Stack bytes that a frame is taken to cost, so that `-Xss` allows about the depth that users expect.
@@ -35,8 +35,8 @@ pub struct Frame {
     pub pc: Cell<u32>,
     /// The index of its first slot.
     base: Cell<u32>,
-    /// For a run of compiled frames, the frame of the stub that the innermost one called.
-    exit: Cell<FramePointer>,
+    /// For a run of compiled frames, the call of a stub by the innermost one.
+    exit: Cell<ReturnSlot>,
     /// How many of its last slots it has passed on to compiled code, which has no frame here to cover them.
     passed_on: Cell<usize>,
 }
@@ -50,14 +50,6 @@ impl Frame {
     #[inline]
     pub fn base(&self) -> usize {
         self.base.get() as usize
-    }
-
-    /// The machine frames that it stands for, innermost first. Its thread must be stopped, or the current one.
-    fn compiled_run(&self) -> impl Iterator<Item = MachineFrame> {
-        assert!(self.body().is_none());
-        let is_compiled = |address: usize| vm().compiler().is_some_and(|jit| jit.method_at(address - 1).is_some());
-        // SAFETY: the stub's frame is active, and so is each caller that is compiled code; all keep frame pointers.
-        unsafe { self.exit.get().callers(is_compiled) }
     }
 
     #[inline]
@@ -99,8 +91,6 @@ pub struct Stack {
     depth: Cell<usize>,
     limits: Cell<Limits>,
     is_in_reserve: Cell<bool>,
-    /// Words from compiled code whose kinds are not known yet.
-    guessed: RefCell<Vec<u64>>,
 }
 
 impl Stack {
@@ -178,7 +168,7 @@ impl Stack {
 
     /// Runs `action` on behalf of compiled code, whose frames the walker then finds from `exit`.
     #[inline]
-    pub fn above_compiled<R>(&self, exit: FramePointer, action: impl FnOnce() -> R) -> R {
+    pub fn above_compiled<R>(&self, exit: ReturnSlot, action: impl FnOnce() -> R) -> R {
         let frame = &self.frames.get()[self.depth()];
         frame.base.set(self.free_slot() as u32);
         frame.body.set(None);
@@ -200,15 +190,6 @@ impl Stack {
         result
     }
 
-    /// Runs `action` while whatever `words` may refer to stays in place.
-    pub fn guessing<R>(&self, words: &[u64], action: impl FnOnce() -> R) -> R {
-        let before = self.guessed.borrow().len();
-        self.guessed.borrow_mut().extend(words);
-        let result = action();
-        self.guessed.borrow_mut().truncate(before);
-        result
-    }
-
     pub(super) fn with_reserve<R>(&self, action: impl FnOnce() -> R) -> Option<R> {
         if self.is_in_reserve.replace(true) {
             return None;
@@ -225,20 +206,7 @@ impl Stack {
         &self.frames.get()[..self.depth()]
     }
 
-    /// Visits the words that compiled frames will read again.
-    pub(super) fn visit_compiled_words(&self, visit: &mut dyn FnMut(usize)) {
-        let Some(compiler) = vm().compiler() else { return };
-        for frame in self.active().iter().filter(|frame| frame.body().is_none()) {
-            let run = Vec::from_iter(frame.compiled_run());
-            // SAFETY: the address is in an active frame of a stopped thread.
-            compiler.live_words(&run, &mut |address| visit(unsafe { *(address as *const usize) }));
-        }
-        for &word in self.guessed.borrow().iter() {
-            visit(word as usize);
-        }
-    }
-
-    /// Visits the live references of the interpreted and native frames.
+    /// Visits the live references of all frames. Another thread must be stopped.
     pub(super) fn visit_references(&self, visit: &mut dyn FnMut(Ref)) {
         let mut callee_base = usize::MAX;
         for frame in self.active().iter().rev() {
@@ -250,6 +218,9 @@ impl Stack {
                         visit(object);
                     }
                 }
+            } else {
+                // SAFETY: the stub runs for as long as this frame is active.
+                unsafe { compiler().visit_roots(frame.exit.get(), visit) };
             }
             callee_base = frame.base();
         }
@@ -263,8 +234,12 @@ impl Thread {
             if let Some(body) = frame.body() {
                 return visit(JavaFrame { body, pc: Pc(frame.pc.get()) });
             }
-            let compiler = vm().compiler().expect("compiled frames have a compiler");
-            frame.compiled_run().try_for_each(|frame| compiler.frames_at(frame.return_address, &mut visit))
+            // SAFETY: the stub runs for as long as this frame is active.
+            unsafe { compiler().walk(frame.exit.get(), &mut visit) }
         });
     }
+}
+
+fn compiler() -> &'static dyn Compiler {
+    vm().compiler().expect("compiled frames have a compiler")
 }

@@ -6,7 +6,8 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
 
-use super::{Fault, Result, Thread, vm};
+use super::{Fault, Result, Thread};
+use crate::platform::executable;
 
 #[derive(Default)]
 pub(super) struct RawAccess {
@@ -48,8 +49,8 @@ impl Thread {
 
     /// For the signal handler: tells whether a bus error at this instruction will be reported, and notes it if so.
     pub fn takes_fault_at(&self, instruction: usize) -> bool {
-        let is_compiled = || vm().compiler().is_some_and(|compiler| compiler.method_at(instruction).is_some());
-        let is_taken = self.raw_access.is_under_way.load(Relaxed) || is_compiled();
+        let is_compiled = executable::owner_of(instruction) != 0;
+        let is_taken = self.raw_access.is_under_way.load(Relaxed) || is_compiled;
         self.raw_access.has_faulted.store(is_taken, Relaxed);
         is_taken
     }

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use super::{Body, JavaFrame, Method, Native, Result, Thread, known, unload};
-use crate::heap;
-use crate::platform::calls::MachineFrame;
+use crate::heap::{self, Ref};
+use crate::platform::calls::ReturnSlot;
 
 /// Who runs Java methods.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,14 +69,26 @@ pub trait Compiler: Sync {
     /// The interpreter has entered a method, or one of its loops, often enough.
     fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>);
 
-    /// Visits the methods that are active at a return address in compiled code, innermost first.
-    fn frames_at(&self, return_address: usize, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;
+    /// Visits the methods that are active in the run of compiled frames that has called a stub, innermost first.
+    ///
+    /// # Safety
+    /// The stub must not return meanwhile.
+    unsafe fn walk(&self, stub: ReturnSlot, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;
 
-    /// Visits the addresses of the words in a run of frames that will be read again.
-    fn live_words(&self, run: &[MachineFrame], visit: &mut dyn FnMut(usize));
+    /// Visits the references that such a run will use again.
+    ///
+    /// # Safety
+    /// As for [`Compiler::walk`].
+    unsafe fn visit_roots(&self, stub: ReturnSlot, visit: &mut dyn FnMut(Ref));
 
-    /// The method whose compiled code holds an address.
-    fn method_at(&self, address: usize) -> Option<&'static Method>;
+    /// The method whose compiled code holds an instruction.
+    ///
+    /// # Safety
+    /// A signal must have interrupted this thread at that instruction.
+    unsafe fn method_at(&self, instruction: usize) -> Option<&'static Method>;
+
+    /// A collection has ended.
+    fn collected(&self);
 }
 
 /// Runs a method to its end. Its arguments are in the thread's free slots, from the given one on, and its result comes
@@ -108,10 +120,12 @@ impl Vm {
     ) -> std::result::Result<&'static Thread, String> {
         let hooks = heap::Hooks {
             thread_roots: Thread::visit_roots,
-            compiled_words: |mutator, visit| Thread::of(mutator).stack.visit_compiled_words(visit),
             thread_owners: unload::visit_running_owners,
             owners_died: unload::unload_dead,
-            collected: || vm().library.collected(),
+            collected: || {
+                vm().library.collected();
+                vm().compiler().inspect(|compiler| compiler.collected());
+            },
         };
         heap::initialize(options.heap.clone(), hooks).map_err(|error| error.to_string())?;
         let (compiled_methods, deoptimizations, compiler) = Default::default();

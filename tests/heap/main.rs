@@ -24,7 +24,6 @@ const RIGHT: usize = 12;
 
 const NO_HOOKS: Hooks = Hooks {
     thread_roots: |_, _| {},
-    compiled_words: |_, _| {},
     thread_owners: |_, _| {},
     owners_died: || {},
     collected: || {},

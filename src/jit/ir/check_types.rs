@@ -36,7 +36,7 @@ impl Graph {
             (Op::New(class), []) => node.kind == Ref && !class.is_array(),
             (Op::NewArray(class), [Int]) => node.kind == Ref && class.is_array(),
             (Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive, [Ref]) => true,
-            (Op::Fence { .. } | Op::Poll | Op::Enter, []) => true,
+            (Op::Fence { .. } | Op::Poll | Op::Enter | Op::StillValid, []) => true,
             (Op::Guard { .. }, [Int]) | (Op::LoopEntry, []) => node.state.is_some(),
 
             (Op::Call { signature, .. }, [Long, arguments @ ..]) => {

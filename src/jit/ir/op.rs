@@ -3,7 +3,7 @@
 use super::Helper;
 use crate::code::{BinaryOp, UnaryOp};
 use crate::layout::{Scalar, Signature};
-use crate::runtime::{Class, Method};
+use crate::runtime::{Class, LookupKey, Method};
 
 /// Every comparison is one of these, perhaps with its operands swapped or its outcome negated. A NaN fails them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +70,15 @@ pub enum Question {
     IsSubtypeOf(&'static Class),
     /// The address of a method, or 0 if the call would throw.
     Implementation(&'static Method),
+}
+
+impl Question {
+    pub fn key(self) -> LookupKey {
+        match self {
+            Question::IsSubtypeOf(class) => class.lookup_key(),
+            Question::Implementation(method) => method.lookup_key(),
+        }
+    }
 }
 
 /// What the optimizer must respect.
@@ -141,6 +150,8 @@ pub enum Op {
     Guard {
         expected: bool,
     },
+    /// Deoptimizes if one of the code's assumptions has ceased to hold.
+    StillValid,
     /// Ends a preheader, and holds the state for guards that are moved there.
     LoopEntry,
     /// Lets other threads stop this one.
@@ -194,7 +205,7 @@ impl Op {
             Op::Load(_) | Op::Parameter(_) | Op::Phi | Op::Alias | Op::Result(_) => Effect::Reads,
             Op::New(_) | Op::NewArray(_) => Effect::Reads,
             Op::Store(access) => Effect::Writes(access.area),
-            Op::KeepAlive | Op::Guard { .. } | Op::LoopEntry | Op::Poll | Op::Enter => Effect::Stays,
+            Op::KeepAlive | Op::Guard { .. } | Op::StillValid | Op::LoopEntry | Op::Poll | Op::Enter => Effect::Stays,
             Op::Atomic(..) | Op::Fence { .. } | Op::MonitorEnter | Op::MonitorExit => Effect::Unknown,
             Op::Call { .. } | Op::Step { .. } => Effect::Unknown,
             Op::Helper(helper) => helper.effect,
