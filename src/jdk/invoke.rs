@@ -1,8 +1,6 @@
 //! The natives of `java.lang.invoke`. Nearly all concern a `MemberName`, by which the library names a field or a method
 //! and the VM answers how it is reached. Access checks are the library's.
 
-use std::sync::atomic::{Ordering, fence};
-
 use super::natives::{Unused, Zero, names, native, zero};
 use super::reflection::{field_of, method_of};
 use super::unsafe_runtime::static_base;
@@ -11,7 +9,8 @@ use crate::classfile::{AccessFlags, HandleKind};
 use crate::heap::{Handle, Ref};
 use crate::layout::Scalar;
 use crate::runtime::{
-    Callee, Class, Fault, Field, HasClass, KnownField, Method, Native, Result, Thread, known, strings, wrappers,
+    Callee, Class, Fault, Field, HasClass, KnownField, Method, Native, Result, Thread, known, set_call_site_target,
+    strings, wrappers,
 };
 
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
@@ -21,7 +20,6 @@ static TYPE: KnownField = KnownField::new(MEMBER_NAME, "type");
 static FLAGS: KnownField = KnownField::new(MEMBER_NAME, "flags");
 static RESULT: KnownField = KnownField::new("java/lang/invoke/MethodType", "rtype");
 static PARAMETERS: KnownField = KnownField::new("java/lang/invoke/MethodType", "ptypes");
-static TARGET: KnownField = KnownField::new("java/lang/invoke/CallSite", "target");
 
 /// The bits of `MemberName.flags` above the modifiers.
 const IS_METHOD: i32 = 1 << 16;
@@ -51,9 +49,8 @@ pub fn natives(method: &'static Method) -> Option<Native> {
         "staticFieldBase" => {
             native!(|thread, member: Handle| static_base(thread, Named::of(thread, *member)?.field(thread)?))
         }
-        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => native!(|_, site: Handle, target: Handle| {
-            TARGET.set(site, target);
-            fence(Ordering::SeqCst);
+        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => native!(|thread, site: Handle, target: Handle| {
+            set_call_site_target(thread, site, target);
             Ok(())
         }),
         // The last two serve the library's assertions.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use super::site::{ExitPoint, MachineCode, Patch, Site};
 use super::{Refusal, Request};
 use crate::platform::executable::{self, Block};
+use crate::runtime::Assumption;
 
 pub struct Compiled {
     pub request: Request,
@@ -13,7 +14,9 @@ pub struct Compiled {
     pub frame_bytes: usize,
     sites: Box<[Site]>,
     pub exits: Box<[ExitPoint]>,
+    assumptions: Box<[Assumption]>,
     patches: Box<[Patch]>,
+    is_patched: AtomicBool,
     /// How often it has run instructions that were not linked when it was compiled.
     pub unlinked_steps: AtomicU32,
     /// A collection has met it on a stack since the last sweep.
@@ -21,14 +24,16 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn install(request: Request, code: MachineCode) -> Result<Arc<Compiled>, Refusal> {
+    pub fn install(request: Request, code: MachineCode, assumptions: &[Assumption]) -> Result<Arc<Compiled>, Refusal> {
         let compiled = Arc::new(Compiled {
             request,
             block: Block::new(&code.bytes).ok_or(Refusal::CACHE_IS_FULL)?,
             frame_bytes: code.frame_bytes,
             sites: code.sites.into(),
             exits: code.exits.into(),
+            assumptions: assumptions.into(),
             patches: code.patches.into(),
+            is_patched: AtomicBool::new(false),
             unlinked_steps: AtomicU32::new(0),
             is_in_use: AtomicBool::new(false),
         });
@@ -60,6 +65,17 @@ impl Compiled {
         self.is_in_use.store(true, Relaxed);
     }
 
+    pub fn rely_on_assumptions(&self) {
+        for assumption in &self.assumptions {
+            assumption.rely_on();
+        }
+    }
+
+    /// Whether a thread could still act on an assumption of this code that no longer holds.
+    pub fn is_wrong(&self) -> bool {
+        !self.is_patched.load(Relaxed) && !self.assumptions.iter().all(|assumption| assumption.holds())
+    }
+
     /// Has every thread leave this code before it next relies on an assumption.
     ///
     /// # Safety
@@ -69,5 +85,6 @@ impl Compiled {
             // SAFETY: the back end has left room there, and no thread stops inside an instruction.
             unsafe { self.block.patch_with_jump(at as usize, to as usize) };
         }
+        self.is_patched.store(true, Relaxed);
     }
 }

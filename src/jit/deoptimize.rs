@@ -6,9 +6,9 @@
 use std::sync::atomic::Ordering;
 
 use super::helpers::Caller;
-use super::jit;
 use super::site::{ExitPoint, ObjectRecipe, Source};
 use super::stack::{self, CompiledFrame};
+use super::{Flaw, jit};
 use crate::heap::{Local, Ref};
 use crate::interpreter;
 use crate::layout::Kind;
@@ -20,7 +20,7 @@ pub fn deoptimize(caller: Caller, frame: CompiledFrame, point: &ExitPoint) {
     vm().deoptimizations.fetch_add(1, Ordering::Relaxed);
     // A loop that kept its code would enter it again above this frame, and so on until the stack is full.
     if point.blame != Observed::STRESS || request.at_loop.is_some() {
-        jit().discard(frame.code, Some(point));
+        jit().discard(frame.code, Flaw::TooBold(point));
     }
 
     let (thread, stub) = (caller.thread(), caller.stub());

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use super::compiled::Compiled;
 use super::ir::{Area, Effect, Function, Helper, Op};
-use super::jit;
 use super::stack::{self, CompiledFrame};
+use super::{Flaw, jit};
 use crate::code::BinaryOp;
 use crate::heap::{self, Local, Ref};
 use crate::layout::{ClassWord, Form, Kind, Scalar};
@@ -81,7 +81,7 @@ pub fn initialize() -> Op {
     extern "C" fn initialize(caller: Caller, word: u32) {
         // It was compiled too early, and would go on paying for that.
         if class(word).is_initialized() {
-            jit().discard(caller.code(), None);
+            jit().discard(caller.code(), Flaw::TooCautious);
         }
         caller.enter(|thread| class(word).initialize(thread));
     }

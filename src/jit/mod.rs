@@ -123,8 +123,20 @@ impl fmt::Display for Request {
     }
 }
 
+/// Why code is thrown away.
+#[derive(Clone, Copy)]
+enum Flaw<'a> {
+    TooBold(&'a ExitPoint),
+    /// It does at run time what has since been settled for good.
+    TooCautious,
+    /// One of its assumptions no longer holds.
+    Outdated,
+}
+
 #[derive(Default)]
 struct History {
+    /// How often its code has been thrown away, and how often that was the fault of its own bets.
+    discards: u32,
     failures: u32,
     /// It is in the queue, being compiled, compiled, or refused.
     is_settled: bool,
@@ -224,6 +236,19 @@ impl Compiler for Jit {
         unsafe { Compiled::holding(instruction) }.map(|compiled| compiled.request.body.method)
     }
 
+    fn check_assumptions(&self, thread: &'static Thread) {
+        if self.wrong_code().is_empty() {
+            return;
+        }
+        thread.mutator().stop_the_world(|| {
+            for compiled in self.wrong_code() {
+                // SAFETY: the world is stopped.
+                unsafe { compiled.invalidate() };
+                self.discard(&compiled, Flaw::Outdated);
+            }
+        });
+    }
+
     /// Frees the retired code that the collection has met on no stack.
     fn collected(&self) {
         let (collections, mut work) = (heap::statistics().collections, self.work.lock());
@@ -297,13 +322,7 @@ impl Jit {
         RECOVERS.set(false);
         *idle = outcome.is_ok().then_some(pipeline);
         match outcome.unwrap_or(Err(Refusal("the compiler failed; --jit=check shows where"))) {
-            Ok(compiled) => {
-                let mut work = self.work.lock();
-                request.set_entry(Some(compiled.entry()));
-                work.histories.entry(request).or_default().code = Some(compiled);
-                request.counter().ask_again_after(0);
-                vm().compiled_methods.fetch_add(1, Ordering::Relaxed);
-            }
+            Ok(compiled) => thread.mutator().running(|| self.publish(compiled)),
             Err(refusal) => {
                 if self.options.log {
                     eprintln!("jit: {request} is not compiled: {}", refusal.0);
@@ -315,25 +334,56 @@ impl Jit {
         }
     }
 
-    /// Stops new calls from entering code that has proved too bold, at `exit`, or too cautious.
-    fn discard(&self, compiled: &Compiled, exit: Option<&ExitPoint>) {
+    /// Lets calls enter new code, unless the world has changed while it was compiled.
+    fn publish(&self, compiled: Arc<Compiled>) {
+        let (request, mut work) = (compiled.request, self.work.lock());
+        let history = work.histories.entry(request).or_default();
+        compiled.rely_on_assumptions();
+        if compiled.is_wrong() {
+            return self.start_over(request, history);
+        }
+        request.set_entry(Some(compiled.entry()));
+        request.counter().ask_again_after(0);
+        history.code = Some(compiled);
+        vm().compiled_methods.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn wrong_code(&self) -> Vec<Arc<Compiled>> {
+        let work = self.work.lock();
+        let current = work.histories.values().filter_map(|history| history.code.as_ref());
+        current.chain(&work.retired).filter(|compiled| compiled.is_wrong()).cloned().collect()
+    }
+
+    /// Stops new calls from entering code.
+    fn discard(&self, compiled: &Compiled, flaw: Flaw) {
         let (request, mut work) = (compiled.request, self.work.lock());
         if request.entry() != Some(compiled.entry()) {
             return;
         }
         request.set_entry(None);
         let history = work.histories.entry(request).or_default();
-        let (failures, code) = (history.failures + 1, history.code.take());
-        *history = History { failures, ..History::default() };
+        history.failures += u32::from(!matches!(flaw, Flaw::Outdated));
+        self.start_over(request, history);
+        let code = history.code.take();
         // A thread may have entered it since the last collection looked.
         compiled.note_use();
         work.retired.extend(code);
-        // The interpreter gets time to see what else has changed, and more of it after each failure.
-        request.counter().ask_again_after((self.threshold(request) / 8).saturating_mul(1 << (failures / 2).min(16)));
-        if let Some(exit) = exit.filter(|_| self.options.log) {
-            let frame = exit.frames.innermost();
-            let blame = if exit.blame.is_empty() { String::new() } else { format!(": {:?}", exit.blame) };
-            eprintln!("jit: deoptimized {request} in {} at {}{blame}", frame.method(), frame.pc.0);
+        match flaw {
+            Flaw::TooBold(exit) if self.options.log => {
+                let frame = exit.frames.innermost();
+                let blame = if exit.blame.is_empty() { String::new() } else { format!(": {:?}", exit.blame) };
+                eprintln!("jit: deoptimized {request} in {} at {}{blame}", frame.method(), frame.pc.0);
+            }
+            Flaw::Outdated if self.options.log => eprintln!("jit: invalidated {request}"),
+            _ => {}
         }
+    }
+
+    /// The interpreter gets time to see what else has changed, and more of it each time.
+    fn start_over(&self, request: Request, history: &mut History) {
+        history.discards += 1;
+        history.is_settled = false;
+        let patience = (self.threshold(request) / 8).saturating_mul(1 << (history.discards / 2).min(16));
+        request.counter().ask_again_after(patience);
     }
 }

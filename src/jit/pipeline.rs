@@ -77,7 +77,7 @@ impl Pipeline {
         let code = self.backend.emit(&graph, request)?;
         listing::keep(&graph, request, &code);
         let (size, dumped) = (code.bytes.len(), is_dumped.then(|| code.bytes[..code.instruction_bytes].to_vec()));
-        let compiled = Compiled::install(request, code)?;
+        let compiled = Compiled::install(request, code, &graph.assumptions)?;
 
         let start = compiled.entry();
         if options.time {

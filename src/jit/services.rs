@@ -10,7 +10,7 @@ use super::helpers::{self, Caller};
 use super::ir::Question;
 use super::site::Service;
 use super::stack::CompiledFrame;
-use super::{jit, stress};
+use super::{Flaw, jit, stress};
 use crate::heap::Ref;
 use crate::interpreter;
 use crate::layout::Kind;
@@ -92,11 +92,12 @@ fn look_up(frame: CompiledFrame, question: Question) {
 
 fn step(thread: &'static Thread, frame: CompiledFrame, awaits_link: bool) -> Result<()> {
     if awaits_link && frame.code.unlinked_steps.fetch_add(1, Ordering::Relaxed) == MAX_UNLINKED_STEPS {
-        jit().discard(frame.code, None);
+        jit().discard(frame.code, Flaw::TooCautious);
     }
     let JavaFrame { body, pc } = frame.site.frames.innermost();
     let (reads, writes) = (frame.site.operands.len(), body.code.operands(pc).writes.len());
-    let mut slots: SmallVec<[Cell<u64>; 16]> = (0..reads).map(|index| frame.operand(index, Kind::Long).into()).collect();
+    let mut slots: SmallVec<[Cell<u64>; 16]> =
+        (0..reads).map(|index| frame.operand(index, Kind::Long).into()).collect();
     // A call has one result, the method that it selects.
     slots.resize(reads.max(writes).max(1), Cell::new(0));
     // SAFETY: these are the instruction's operands.

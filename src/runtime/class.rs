@@ -173,6 +173,7 @@ impl Class {
     pub const HOLDS_VALUES_OFFSET: usize = offset_of!(Class, holds_values);
     pub const WATCHED_EVENTS_OFFSET: usize = offset_of!(Class, watched_events);
     pub const INCOMPLETE_BOXES_OFFSET: usize = offset_of!(Class, incomplete_boxes);
+    pub const STATE_OFFSET: usize = offset_of!(Class, state);
     pub const MIRROR_OFFSET: usize = offset_of!(Class, mirror);
 
     pub fn vtable_offset(slot: u32) -> usize {

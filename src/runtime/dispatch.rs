@@ -137,11 +137,6 @@ impl Callee {
 const UNLINKED: &str = "a method handle was called before its member was resolved";
 
 impl Method {
-    /// Whether any loaded class has another method in its slot.
-    pub fn is_overridden(&self) -> bool {
-        self.is_overridden.load(Ordering::Relaxed)
-    }
-
     /// Its place in the virtual table. It must be the method of a [`Callee::Virtual`].
     #[inline]
     pub fn slot(&self) -> usize {
@@ -295,7 +290,7 @@ impl VirtualTable {
                     let message = format!("class {} overrides final method {}", file.name, entry.declared());
                     return Err(thread.throw(Fault::IncompatibleClassChange, message));
                 }
-                entry.is_overridden.store(true, Ordering::Relaxed);
+                entry.note_override(thread);
                 table.overriders[slot] = Some(index);
                 if entry.marks == Method::marks_of(info, false) {
                     table.slots[index] = Some(slot as u32);

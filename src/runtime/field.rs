@@ -30,6 +30,7 @@ const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/ClassLoader", "byval$loader", "J"),
     ("java/lang/ClassLoader", BINDING, "J"),
     ("java/lang/StackFrameInfo", "byval$location", "J"),
+    ("java/lang/invoke/CallSite", "byval$stage", "I"),
     ("java/lang/invoke/MemberName", "byval$member", "J"),
     ("java/lang/invoke/MemberName", BINDING, "J"),
 ];

@@ -21,8 +21,13 @@ static WAITING: Mutex<()> = Mutex::new(());
 static ENDED: Condvar = Condvar::new();
 
 impl Class {
-    /// The state that compiled code tests for.
+    /// A thread's id more than this, a class's state says that the thread is running its initializer.
     pub const INITIALIZED: u32 = 3;
+
+    /// Whether some thread is running its initializer.
+    pub fn is_being_initialized(&self) -> bool {
+        self.state.load(Ordering::Acquire) > RUNNING
+    }
 
     #[inline]
     pub fn is_initialized(&self) -> bool {

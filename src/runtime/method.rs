@@ -3,9 +3,10 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::adapter::Derivation;
+use super::assumption::Overriding;
 use super::shared::identity;
 use super::{AtomicRef, Body, Callee, Class, Fault, Native, Result, Thread, vm};
 use crate::classfile::{AccessFlags, FieldType, FlatMarks, MethodDescriptor, MethodInfo, NameStore};
@@ -33,7 +34,7 @@ pub struct Method {
     pub flags: AccessFlags,
     /// Its slot in the virtual table, if it can be overridden.
     pub(super) slot: Option<u32>,
-    pub(super) is_overridden: AtomicBool,
+    pub(super) overriding: Overriding,
     pub name: &'static str,
     pub descriptor: &'static str,
     /// The calling convention. A value's constructor has a flat result in place of a receiver.
@@ -56,21 +57,8 @@ impl Method {
         origin: Origin,
     ) -> Method {
         let entry = AtomicUsize::new(calls::runtime_entry());
-        let (body, signature, native, is_overridden) = Default::default();
-        Method {
-            entry,
-            body,
-            class,
-            flags,
-            slot: None,
-            is_overridden,
-            name,
-            descriptor,
-            marks,
-            origin,
-            signature,
-            native,
-        }
+        let (body, signature, native, overriding) = Default::default();
+        Method { entry, body, class, flags, slot: None, overriding, name, descriptor, marks, origin, signature, native }
     }
 
     /// A signature-polymorphic method as an ordinary native method of one descriptor.

@@ -12,6 +12,7 @@ mod access;
 mod adapter;
 mod arena;
 mod array;
+mod assumption;
 mod body;
 mod call;
 mod class;
@@ -53,6 +54,7 @@ pub mod wrappers;
 
 pub use arena::Arena;
 pub use array::{check_index, copy_array};
+pub use assumption::{Assumption, set_call_site_target, steady_target};
 pub use body::{Body, CallLink, FieldLink, QuickWords};
 pub use class::{Class, ClassKind, HasClass};
 pub use define::{Definition, Source};

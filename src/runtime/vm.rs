@@ -87,6 +87,9 @@ pub trait Compiler: Sync {
     /// A signal must have interrupted this thread at that instruction.
     unsafe fn method_at(&self, instruction: usize) -> Option<&'static Method>;
 
+    /// Throws away the code whose assumptions no longer hold, even where it is running. It is a safepoint.
+    fn check_assumptions(&self, thread: &'static Thread);
+
     /// A collection has ended.
     fn collected(&self);
 }

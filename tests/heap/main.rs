@@ -22,12 +22,8 @@ const MB: usize = 1 << 20;
 const LEFT: usize = 8;
 const RIGHT: usize = 12;
 
-const NO_HOOKS: Hooks = Hooks {
-    thread_roots: |_, _| {},
-    thread_owners: |_, _| {},
-    owners_died: || {},
-    collected: || {},
-};
+const NO_HOOKS: Hooks =
+    Hooks { thread_roots: |_, _| {}, thread_owners: |_, _| {}, owners_died: || {}, collected: || {} };
 
 /// Runs the current test again in a child process, and there runs `test` on a new heap.
 fn with_heap(config: Config, test: impl FnOnce(&'static Mutator)) {

@@ -39,9 +39,16 @@ impl Not for Condition {
 /// What takes a number of bytes that depends on where things end up.
 #[derive(Clone, Copy)]
 enum Gap {
-    Jump { when: Option<Condition>, to: Label, is_long: bool },
+    Jump {
+        when: Option<Condition>,
+        to: Label,
+        is_long: bool,
+    },
     /// Up to a multiple of `boundary`, unless that takes more than `most`.
-    Padding { boundary: usize, most: usize },
+    Padding {
+        boundary: usize,
+        most: usize,
+    },
 }
 
 /// A point in the code, before the gaps have their sizes.

@@ -123,7 +123,11 @@ pub enum Piece {
     Bind(Label),
     /// Always, without a condition.
     Jump(Option<Condition>, Label),
-    Branch { when: Condition, yes: Label, no: Label },
+    Branch {
+        when: Condition,
+        yes: Label,
+        no: Label,
+    },
     Depart(Option<Condition>, Departure),
     /// Does nothing until the code is invalidated, and then departs.
     DepartOnceInvalid(Departure),

@@ -13,7 +13,6 @@ pub struct Order {
     pub layout: Vec<Block>,
     /// The blocks that are first in memory of an inner loop.
     pub loop_tops: EntitySet<Block>,
-    pub loops: Vec<Loop>,
 }
 
 impl Order {
@@ -35,7 +34,7 @@ impl Order {
         for (place, &block) in blocks.iter().enumerate() {
             index[block] = place;
         }
-        Order { blocks, index, layout, loop_tops, loops }
+        Order { blocks, index, layout, loop_tops }
     }
 }
 

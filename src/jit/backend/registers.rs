@@ -39,7 +39,11 @@ pub fn all() -> PRegSet {
 }
 
 pub static MACHINE: LazyLock<MachineEnv> = LazyLock::new(|| MachineEnv {
-    preferred_regs_by_class: [LOST_IN_C.into_iter().map(integer).collect(), (0..16).map(float).collect(), PRegSet::empty()],
+    preferred_regs_by_class: [
+        LOST_IN_C.into_iter().map(integer).collect(),
+        (0..16).map(float).collect(),
+        PRegSet::empty(),
+    ],
     non_preferred_regs_by_class: [KEPT_BY_C.into_iter().map(integer).collect(), PRegSet::empty(), PRegSet::empty()],
     scratch_by_class: [None; 3],
     fixed_stack_slots: Vec::new(),

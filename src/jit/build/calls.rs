@@ -1,15 +1,14 @@
 //! Calls: finding the method, by what is known or by what the profile has seen.
 //!
 //! A site that has seen up to four classes tests for each and calls or inlines its method. One whose method has no
-//! override in any loaded class tests the receiver's table entry, so a class that is loaded later needs no
-//! invalidation: its first instance to arrive fails the guard. All others go through the table or the lookup cache.
+//! override in any loaded class relies on that. All others go through the table or the lookup cache.
 
 use super::{Builder, Refusal};
 use crate::code::{Condition, Reg};
 use crate::jit::helpers;
 use crate::jit::ir::{Op, Question, SignatureRef, Value};
 use crate::layout::{Kind, Scalar, Signature};
-use crate::runtime::{Callee, Class, MemberKind, Method, Receivers};
+use crate::runtime::{Assumption, Callee, Class, MemberKind, Method, Receivers};
 
 /// At a site with more classes than its profile can hold, one gets a test of its own from this share of the calls on.
 const DOMINANT_SHARE: f32 = 0.35;
@@ -80,9 +79,14 @@ impl Builder {
         let inherited = self.bound(receiver).and_then(|bound| callee.select_for(bound)).unwrap_or(declared);
         let is_alone = matches!(callee, Callee::Virtual(_)) && !inherited.is_overridden() && !inherited.is_abstract();
         if is_alone && seen.len() != 1 {
-            let (entry, address) = (self.table_entry(callee, receiver), self.address_of(inherited));
-            let is_expected = self.cursor().compare(Condition::Equal, entry, address);
-            self.assume(is_expected);
+            if inherited.class().is_interface() {
+                // A class can inherit another default method without declaring anything.
+                let (entry, address) = (self.table_entry(callee, receiver), self.address_of(inherited));
+                let is_expected = self.cursor().compare(Condition::Equal, entry, address);
+                self.assume(is_expected);
+            } else {
+                self.rely_on(Assumption::NotOverridden(inherited));
+            }
             return self.call_method(inherited, site);
         }
 

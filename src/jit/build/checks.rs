@@ -5,7 +5,7 @@ use crate::code::SlotSet;
 use crate::interpreter;
 use crate::jit::ir::{Access, Area, Exit, Op, Predicate, State, StateId, Value};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::{Observed, Thread, journal};
+use crate::runtime::{Assumption, Observed, Thread, journal};
 
 const PENDING: Access = Access { scalar: Scalar::Long, offset: Thread::PENDING_OFFSET as i32, area: Area::Any };
 
@@ -55,6 +55,16 @@ impl Builder {
                 self.cursor().guard(predicate, state);
             }
         }
+    }
+
+    /// Takes a fact for granted here. The code is thrown away when that changes.
+    pub(super) fn rely_on(&mut self, assumption: Assumption) {
+        if !self.graph.assumptions.contains(&assumption) {
+            self.graph.assumptions.push(assumption);
+        }
+        let state = self.checkpoint();
+        let check = self.cursor().append(Op::StillValid, Kind::Int, &[]);
+        self.graph[check].state = Some(state);
     }
 
     /// Whether to bet that the current instruction will go on not showing `event`.

@@ -4,7 +4,7 @@ use super::Builder;
 use crate::heap::{self, Ref};
 use crate::jit::ir::Value;
 use crate::layout::{Kind, Leaf, Scalar};
-use crate::runtime::{Class, Field, HasClass, Slot};
+use crate::runtime::{Assumption, Class, Field, HasClass, Slot, steady_target};
 
 const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
 
@@ -16,12 +16,11 @@ fn is_stable(field: &Field) -> bool {
     class.loader.is_boot() && field.info.is_some_and(annotated)
 }
 
-/// Reflection can change other final instance fields, and the VM changes the target of a call site.
+/// Reflection can change other final instance fields.
 fn has_trusted_finals(class: &'static Class) -> bool {
     class.is_hidden
         || class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Record")
         || class.loader.is_boot()
-            && class.name != "java/lang/invoke/CallSite"
             && matches!(class.package(), "java/lang" | "java/lang/invoke" | "java/util/concurrent/atomic")
 }
 
@@ -56,6 +55,9 @@ impl Builder {
     /// The value of a leaf of a field, if it can never be another.
     pub(super) fn constant_field(&mut self, holder: Value, field: &Field, leaf: Leaf) -> Option<Value> {
         let (object, class) = (self.constant_object(holder)?, field.class());
+        if class.name == "java/lang/invoke/CallSite" && field.name == "target" {
+            return object.class().is_subtype_of(class).then(|| self.constant_target(object, leaf))?;
+        }
         // `System.setOut` and its kin write static finals.
         let is_stream = class.name == "java/lang/System" && matches!(field.name, "in" | "out" | "err");
         let has_field = field.is_static() || object.class().is_subtype_of(class);
@@ -69,6 +71,14 @@ impl Builder {
         // The default may only mean that the constructor is still running, but a handle is never seen before it is whole.
         let is_settled = is_final && (field.is_static() || class.package() == "java/lang/invoke");
         (is_settled || self.graph.bits(value) != Some(0)).then_some(value)
+    }
+
+    /// The target of a call site, for as long as that stays.
+    fn constant_target(&mut self, call_site: Ref, leaf: Leaf) -> Option<Value> {
+        self.peek(|| steady_target(call_site)).filter(|_| self.speculation.guards())?;
+        let value = self.read_constant(call_site, leaf);
+        self.rely_on(Assumption::TargetOf { call_site, target: self.constant_object(value)? });
+        Some(value)
     }
 
     /// An element of a constant array from a stable field, once it is set.

@@ -1,11 +1,11 @@
 //! What each instruction of register code adds to the graph.
 
 use super::{Builder, Refusal};
-use crate::code::{BinaryOp, Event, Instr, PoolIndex};
-use crate::jit::ir::{Exit, Op, Value};
+use crate::code::{BinaryOp, Condition, Event, Instr, PoolIndex};
+use crate::jit::ir::{Exit, Op, Predicate, Value};
 use crate::jit::{helpers, stress};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::{Class, Observed, known};
+use crate::runtime::{Class, Observed, Thread, known};
 
 impl Builder {
     pub(super) fn instruction(&mut self, instr: Instr) -> Result<(), Refusal> {
@@ -173,9 +173,25 @@ impl Builder {
 
     /// Code is compiled for a class that is not initialized when its initializer is slow, or has called that code.
     pub(super) fn initialize(&mut self, class: &'static Class) {
-        if !class.is_initialized() {
-            let word = self.cursor().int(class.word().bits() as i32);
+        if class.is_initialized() {
+            return;
+        }
+        let word = self.cursor().int(class.word().bits() as i32);
+        if class.is_being_initialized() && self.speculation.guards() {
+            let is_initializing = self.is_initializing(word);
+            self.assume(is_initializing);
+        } else {
             self.throwing(helpers::initialize(), Kind::Int, &[word]);
         }
+    }
+
+    /// Whether this thread is in the initializer of a class. If it is, it stays there until the code returns.
+    fn is_initializing(&mut self, class_word: Value) -> Predicate {
+        let mut cursor = self.cursor();
+        let thread = cursor.add(Op::Thread, Kind::Long, &[]);
+        let id = cursor.load_immutable(Scalar::Int, thread, Thread::ID_OFFSET);
+        let state = cursor.class_field(Scalar::Int, class_word, Class::STATE_OFFSET);
+        let difference = cursor.binary(BinaryOp::Sub, state, id);
+        cursor.compare_with(Condition::Equal, difference, Class::INITIALIZED.into())
     }
 }

@@ -4,9 +4,8 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
-use super::{Block, Exit, Graph, Op, StateId, Value};
+use super::{Block, Graph, Op, StateId, Value};
 use crate::runtime::Observed;
 
 pub struct Loop {
@@ -31,24 +30,6 @@ impl Loop {
 
     pub fn nodes<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Value> + 'a {
         self.blocks.iter().flat_map(|&block| &graph[block].nodes).copied()
-    }
-
-    /// How likely a trip of an innermost loop is to be followed by another.
-    pub fn chance_of_repeating(&self, graph: &Graph) -> f32 {
-        let mut reached = FxHashMap::from_iter([(self.header, 1.0)]);
-        for &block in &self.blocks {
-            let (here, exit) = (reached.get(&block).copied().unwrap_or(0.0), &graph[block].exit);
-            let successors = exit.successors();
-            for &next in &successors {
-                let share = match *exit {
-                    Exit::Branch { yes, chance, .. } if next == yes => chance,
-                    Exit::Branch { chance, .. } => 1.0 - chance,
-                    _ => 1.0 / successors.len() as f32,
-                };
-                *reached.entry(next).or_default() += here * share;
-            }
-        }
-        reached[&self.header] - 1.0
     }
 
     /// Which values are defined inside.

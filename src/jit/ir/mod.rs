@@ -31,6 +31,7 @@ pub use op::{Access, Area, Atomic, Effect, Op, Question, SignatureRef, Test};
 pub use state::{Position, PositionData, RemovedObject, State, StateId};
 
 use crate::layout::Kind;
+use crate::runtime::Assumption;
 
 /// A node, and the value that it yields.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -138,6 +139,8 @@ pub struct Graph {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub states: PrimaryMap<StateId, State>,
     pub positions: PrimaryMap<Position, PositionData>,
+    /// What its `StillValid` nodes stand for.
+    pub assumptions: Vec<Assumption>,
     /// Which value each live slot held at each position. Only a graph that is to be listed has this.
     pub sightings: Option<Vec<(Position, usize, Value)>>,
     constants: FxHashMap<(Kind, u64), Value>,

@@ -19,6 +19,7 @@ mod simplify;
 mod thread;
 mod unroll;
 mod unsigned;
+mod validity;
 mod vectorize;
 
 use super::ir::Graph;
@@ -48,6 +49,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("escape", escape::run),
     pass("ranges", ranges::run),
     pass("polls", polls::run),
+    pass("validity", validity::run),
     pass("divide", divide::run), SIMPLIFY, DEAD,
     pass("reassociate", reassociate::run),
     pass("hoist", hoist::run), DEAD,
@@ -56,6 +58,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("hoist", hoist::run), SIMPLIFY, DEAD,
     pass("unroll", unroll::run), SIMPLIFY,
     pass("finish", dead::run_last),
+    pass("validity", validity::run), DEAD,
     pass("unsigned", unsigned::run),
     pass("order", order::run),
 ];

@@ -11,7 +11,9 @@ use super::objects::in_thread;
 use crate::heap::Mutator;
 use crate::interpreter::{ARGUMENT_REGISTERS, RESULT_REGISTERS};
 use crate::jit::backend::assembler::{Condition, Label};
-use crate::jit::backend::instruction::{Address, Arg, Base, Input, Instruction, OnThrow, Piece, Role, SitePlan, Slot, immediate};
+use crate::jit::backend::instruction::{
+    Address, Arg, Base, Input, Instruction, OnThrow, Piece, Role, SitePlan, Slot, immediate,
+};
 use crate::jit::backend::registers::{self, C_ARGUMENTS, METHOD, RAX, Size};
 use crate::jit::ir::{Graph, Helper, Op, Value};
 use crate::jit::site::Service;
@@ -215,7 +217,14 @@ impl Selector<'_> {
         x.jump(done);
     }
 
-    pub(super) fn slow_path(&mut self, mut x: Instruction, start: Label, service: Service, operands: Vec<Slot>, on_throw: OnThrow) {
+    pub(super) fn slow_path(
+        &mut self,
+        mut x: Instruction,
+        start: Label,
+        service: Service,
+        operands: Vec<Slot>,
+        on_throw: OnThrow,
+    ) {
         self.append_slow_path(&mut x, start, service, operands, on_throw);
         self.emit(x);
     }

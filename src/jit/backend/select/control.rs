@@ -150,7 +150,11 @@ impl Selector<'_> {
                 let edge = self.graph.predecessor_index(to, block);
                 for &phi in &self.graph[to].phis {
                     let arg = self.graph[phi].args[edge];
-                    arguments.push(if self.facts.narrow.contains(phi) { self.narrow_register(arg) } else { self.register(arg) });
+                    arguments.push(if self.facts.narrow.contains(phi) {
+                        self.narrow_register(arg)
+                    } else {
+                        self.register(arg)
+                    });
                 }
                 x.jump(self.label_of(to));
             }
@@ -161,7 +165,8 @@ impl Selector<'_> {
                 x.piece(Piece::Branch { when, yes: self.label_of(yes), no: self.label_of(no) });
             }
             Exit::Switch { key, ref cases, ref targets } => {
-                let cases: Vec<Case> = cases.iter().map(|&(key, to)| Case { key, to: self.label_of(targets[to]) }).collect();
+                let cases: Vec<Case> =
+                    cases.iter().map(|&(key, to)| Case { key, to: self.label_of(targets[to]) }).collect();
                 let key = x.read(self.register(key)).int();
                 self.switch(&mut x, key, &cases, self.label_of(targets[targets.len() - 1]));
             }

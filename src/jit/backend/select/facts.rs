@@ -74,7 +74,8 @@ fn narrow_references(graph: &Graph, blocks: &[Block]) -> EntitySet<Value> {
     }
     loop {
         let is_wide = |arg: &Value| !narrow.contains(*arg) && graph.bits(*arg).is_none();
-        let mixed: Vec<Value> = phis().filter(|&phi| narrow.contains(phi) && graph[phi].args.iter().any(is_wide)).collect();
+        let mixed: Vec<Value> =
+            phis().filter(|&phi| narrow.contains(phi) && graph[phi].args.iter().any(is_wide)).collect();
         if mixed.is_empty() {
             return narrow;
         }

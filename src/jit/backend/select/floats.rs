@@ -93,7 +93,8 @@ impl Selector<'_> {
 
     /// The processor gives the least integer for all that does not fit, where Java wants the nearest, or 0 for NaN.
     fn truncate(&mut self, x: &mut Instruction, node: Value, number: Arg) {
-        let (size, is_double) = (Size::of(self.graph[node].kind), self.graph[self.graph[node].args[0]].kind == Kind::Double);
+        let (size, is_double) =
+            (Size::of(self.graph[node].kind), self.graph[self.graph[node].args[0]].kind == Kind::Double);
         let (convert, signs) = match is_double {
             true => ([VEX_Vcvttsd2si_r32_xmmm64, VEX_Vcvttsd2si_r64_xmmm64], VEX_Vmovmskpd_r32_xmm),
             false => ([VEX_Vcvttss2si_r32_xmmm32, VEX_Vcvttss2si_r64_xmmm32], VEX_Vmovmskps_r32_xmm),
@@ -132,7 +133,8 @@ impl Selector<'_> {
     pub(super) fn float_binary(&mut self, node: Value, op: BinaryOp) {
         // Of two NaNs the first gives the result its payload, so operands change places only to reach memory.
         let [a, b] = self.args(node);
-        let swapped = if self.graph.bits(a).is_some() || self.is_in_memory(a) && !self.is_in_memory(b) { [b, a] } else { [a, b] };
+        let swapped =
+            if self.graph.bits(a).is_some() || self.is_in_memory(a) && !self.is_in_memory(b) { [b, a] } else { [a, b] };
         match op {
             BinaryOp::Add => self.three_address(self.form(a, forms::ADD), node, swapped),
             BinaryOp::Mul => self.three_address(self.form(a, forms::MUL), node, swapped),
@@ -148,7 +150,8 @@ impl Selector<'_> {
 
     pub(super) fn three_address(&mut self, code: Code, node: Value, [a, b]: [Value; 2]) {
         let mut x = Instruction::default();
-        let args = [x.write(self.own_register(node)).xmm(), x.read(self.register(a)).xmm(), x.input(self.input(b), Size::Xmm)];
+        let args =
+            [x.write(self.own_register(node)).xmm(), x.read(self.register(a)).xmm(), x.input(self.input(b), Size::Xmm)];
         x.op(code, args);
         self.emit(x);
     }
@@ -213,7 +216,12 @@ impl Selector<'_> {
             Test::LessOrEqual => predicate::LESS_OR_EQUAL,
         };
         let mut x = Instruction::default();
-        let args = [x.write(mask).xmm(), x.read(self.register(a)).xmm(), x.input(self.input(b), Size::Xmm), immediate(predicate)];
+        let args = [
+            x.write(mask).xmm(),
+            x.read(self.register(a)).xmm(),
+            x.input(self.input(b), Size::Xmm),
+            immediate(predicate),
+        ];
         x.op(self.form(a, forms::COMPARE), args);
         self.emit(x);
     }

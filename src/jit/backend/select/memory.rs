@@ -107,9 +107,16 @@ impl Selector<'_> {
     }
 
     /// `place += x` and its kin, as one instruction.
-    fn update_in_place(&mut self, address: Address<VReg>, access: Access, parts: &[Value], stored: Value) -> Option<()> {
+    fn update_in_place(
+        &mut self,
+        address: Address<VReg>,
+        access: Access,
+        parts: &[Value],
+        stored: Value,
+    ) -> Option<()> {
         let Op::Binary(op) = self.graph[stored].op else { return None };
-        let alu = Alu::of(op).filter(|_| matches!(access.scalar, Scalar::Int | Scalar::Long) && self.may_fold(stored))?;
+        let alu =
+            Alu::of(op).filter(|_| matches!(access.scalar, Scalar::Int | Scalar::Long) && self.may_fold(stored))?;
         let is_old = |value: Value| self.foldable_load(value) == Some(access) && self.graph[value].args[..] == *parts;
         let change = match self.args(stored) {
             [old, change] if is_old(old) => change,
@@ -173,7 +180,8 @@ impl Selector<'_> {
             (x.write_in(result, RAX), [Cmpxchg_rm32_r32, Cmpxchg_rm64_r64], x.read(operands[1]))
         } else {
             let found = x.update(result, operands[0]);
-            let code = if atomic == Atomic::Add { [Xadd_rm32_r32, Xadd_rm64_r64] } else { [Xchg_rm32_r32, Xchg_rm64_r64] };
+            let code =
+                if atomic == Atomic::Add { [Xadd_rm32_r32, Xadd_rm64_r64] } else { [Xchg_rm32_r32, Xchg_rm64_r64] };
             (found, code, found)
         };
         x.piece(Piece::Lock);

@@ -91,7 +91,9 @@ impl Selector<'_> {
         match bits {
             0 => x.op(Code::Xor_r32_rm32, [result.int(), result.int()]),
             _ if bits <= u32::MAX.into() => x.op(Code::Mov_r32_imm32, [result.int(), immediate(bits as i32)]),
-            _ if let Ok(small) = i32::try_from(bits as i64) => x.op(Code::Mov_rm64_imm32, [result.long(), immediate(small)]),
+            _ if let Ok(small) = i32::try_from(bits as i64) => {
+                x.op(Code::Mov_rm64_imm32, [result.long(), immediate(small)])
+            }
             _ => x.op(Code::Mov_r64_imm64, [result.long(), immediate(bits as i64)]),
         }
         self.emit(x);

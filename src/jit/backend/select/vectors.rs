@@ -165,11 +165,16 @@ impl Selector<'_> {
                 self.float_mask(mask, test, [a, b]);
             }
             Test::Equal => {
-                self.three_address(lane.pick([VEX_Vpcmpeqd_xmm_xmm_xmmm128, VEX_Vpcmpeqq_xmm_xmm_xmmm128]), node, [a, b]);
+                self.three_address(
+                    lane.pick([VEX_Vpcmpeqd_xmm_xmm_xmmm128, VEX_Vpcmpeqq_xmm_xmm_xmmm128]),
+                    node,
+                    [a, b],
+                );
             }
             Test::Less => self.three_address(lane.pick(IS_GREATER), node, [b, a]),
             Test::Below => {
-                let (signs, mut x) = (self.constant(repeated(kind, &[lane.pick([1 << 31, 1 << 63])])), Instruction::default());
+                let (signs, mut x) =
+                    (self.constant(repeated(kind, &[lane.pick([1 << 31, 1 << 63])])), Instruction::default());
                 let [a, b] = [a, b].map(|arg| x.read(self.register(arg)).xmm());
                 let (result, other) = (x.write_early(self.own_register(node)).xmm(), self.scratch_vector(&mut x));
                 x.op(XOR, [other, a, signs]);
@@ -194,7 +199,8 @@ impl Selector<'_> {
         let (result, size) = (self.own_register(node), Size::of(kind));
         if let (&[only], true) = (&lanes[..], kind.is_floating()) {
             let code = if kind == Kind::Float { VEX_Vbroadcastss_xmm_xmm } else { VEX_Vmovddup_xmm_xmmm64 };
-            let input = if kind == Kind::Float { x.read(self.register(only)).xmm() } else { x.input(self.input(only), size) };
+            let input =
+                if kind == Kind::Float { x.read(self.register(only)).xmm() } else { x.input(self.input(only), size) };
             let result = x.write(result).xmm();
             x.op(code, [result, input]);
             return self.emit(x);
