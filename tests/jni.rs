@@ -16,7 +16,11 @@ fn check(name: &str) {
     cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]);
     cc.arg("-I").arg(&include).arg("-I").arg(include.join("linux"));
     expect_output(run(cc.arg(program.path.with_file_name(name.to_lowercase() + ".c")).arg("-o").arg(&library)), "");
-    program.judge(&run(byval().arg("run").args(program.options()).arg(&program.path).arg(&library))).unwrap();
+    // Under stress, objects move while C holds references to them.
+    for stress in [None, Some("--stress=gc")] {
+        let outcome = run(byval().arg("run").args(stress).args(program.options()).arg(&program.path).arg(&library));
+        assert_eq!(program.judge(&outcome), Ok(()), "with {stress:?}");
+    }
 }
 
 #[test]

@@ -11,24 +11,35 @@ use super::{Instr, Pc, Reg, RegisterCode};
 pub struct SlotSet(SmallVec<[u64; 2]>);
 
 impl SlotSet {
+    /// The set with no slot of a frame of this size.
     pub fn empty(frame_size: u16) -> SlotSet {
         SlotSet(smallvec![0; usize::from(frame_size).div_ceil(64)])
     }
 
+    /// No slot beyond the frame is in it.
     pub fn contains(&self, slot: usize) -> bool {
         self.0.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 != 0)
     }
 
+    /// Adds a run of slots.
     pub fn insert(&mut self, slots: Range<usize>) {
-        slots.for_each(|slot| self.0[slot / 64] |= 1 << (slot % 64));
+        for slot in slots {
+            self.0[slot / 64] |= 1 << (slot % 64);
+        }
     }
 
+    /// Takes out a run of slots.
     pub fn remove(&mut self, slots: Range<usize>) {
-        slots.for_each(|slot| self.0[slot / 64] &= !(1 << (slot % 64)));
+        for slot in slots {
+            self.0[slot / 64] &= !(1 << (slot % 64));
+        }
     }
 
+    /// Adds the slots of another set.
     pub fn add_all(&mut self, other: &SlotSet) {
-        self.0.iter_mut().zip(&other.0).for_each(|(mine, theirs)| *mine |= theirs);
+        for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
+            *mine |= theirs;
+        }
     }
 
     /// Removes the slots that `other` lacks.
@@ -38,6 +49,7 @@ impl SlotSet {
         }
     }
 
+    /// Its slots, ascending.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.0.iter().enumerate().flat_map(|(index, &word)| {
             std::iter::successors((word != 0).then_some(word), |rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0))
@@ -53,6 +65,7 @@ pub struct Operands {
 }
 
 impl RegisterCode {
+    /// What the instruction at `pc` reads and writes.
     pub fn operands(&self, pc: Pc) -> Operands {
         const NONE: Range<usize> = 0..0;
         let run = |first: Reg, width: usize| first.index()..first.index() + width;
@@ -113,13 +126,16 @@ impl RegisterCode {
 pub struct Liveness(Box<[SlotSet]>);
 
 impl Liveness {
+    /// Runs the backward flow over a whole method.
     pub fn of(code: &RegisterCode) -> Liveness {
         let mut liveness = Liveness(vec![SlotSet::empty(code.frame_size); code.instrs.len()].into());
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for pc in (0..code.instrs.len() as u32).rev().map(Pc) {
                 let mut live = liveness.across(code, pc);
-                code.operands(pc).reads.into_iter().for_each(|run| live.insert(run));
+                for run in code.operands(pc).reads {
+                    live.insert(run);
+                }
                 if live != liveness.0[pc.index()] {
                     liveness.0[pc.index()] = live;
                     changed = true;
@@ -129,6 +145,7 @@ impl Liveness {
         liveness
     }
 
+    /// The slots that the instruction at `pc`, or a later one, may read.
     pub fn before(&self, pc: Pc) -> &SlotSet {
         &self.0[pc.index()]
     }
@@ -136,7 +153,9 @@ impl Liveness {
     /// The slots that must survive the instruction at `pc`, whether it completes or throws.
     pub fn across(&self, code: &RegisterCode, pc: Pc) -> SlotSet {
         let mut live = SlotSet::empty(code.frame_size);
-        code.successors(pc).for_each(|next| live.add_all(self.before(next)));
+        for next in code.successors(pc) {
+            live.add_all(self.before(next));
+        }
         live.remove(code.operands(pc).writes);
         if !code.handlers.is_empty() && code.instrs[pc.index()].can_throw() {
             live.add_all(&self.caught(code, pc));

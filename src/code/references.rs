@@ -122,3 +122,63 @@ fn write(references: &mut SlotSet, slots: Range<usize>, kinds: impl IntoIterator
         references.insert(slot..slot + 1);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::classfile::FlatMarks;
+    use crate::code::{CallSite, Condition, Handler, Invoke, Reg};
+    use crate::layout::Signature;
+
+    /// The live references before each instruction.
+    fn references(code: RegisterCode, arguments: &[Kind]) -> Vec<Vec<usize>> {
+        let code = RegisterCode { frame_size: 4, ..code };
+        let references = References::of(&code, arguments, &Liveness::of(&code));
+        references.0.iter().map(|slots| slots.iter().collect()).collect()
+    }
+
+    #[test]
+    fn a_native_method_has_its_arguments() {
+        assert_eq!(references(RegisterCode::default(), &[Kind::Ref, Kind::Long, Kind::Ref]), [[0, 2]]);
+    }
+
+    #[test]
+    fn overlapping_moves_pass_on_kinds_and_a_dead_slot_is_no_root() {
+        let instrs = vec![
+            Instr::MoveRun { dst: Reg(1), src: Reg(0), count: 3 },
+            Instr::Const { dst: Reg(1), kind: Kind::Long, bits: 8 },
+            Instr::Return { src: Reg(1), count: 3 },
+        ];
+        let found = references(RegisterCode { instrs, ..RegisterCode::default() }, &[Kind::Ref, Kind::Long, Kind::Ref]);
+        assert_eq!(found, [vec![0, 2], vec![3], vec![3]]);
+    }
+
+    #[test]
+    fn a_slot_may_hold_a_number_on_one_path_and_a_reference_on_another() {
+        let instrs = vec![
+            Instr::BranchConst { when: Condition::Equal, a: Reg(0), b: 0, to: Pc(3) },
+            Instr::New { dst: Reg(0), class: 1 },
+            Instr::Throw { src: Reg(0) },
+            Instr::Return { src: Reg(0), count: 1 },
+        ];
+        let found = references(RegisterCode { instrs, ..RegisterCode::default() }, &[Kind::Int]);
+        assert_eq!(found, [vec![], vec![], vec![0], vec![]]);
+    }
+
+    #[test]
+    fn a_handler_keeps_what_it_reads_alive_through_the_call() {
+        let signature =
+            Signature { parameters: [Form::REF].into_iter().collect(), result: Some(Form::Scalar(Scalar::Long)) };
+        let code = RegisterCode {
+            instrs: vec![
+                Instr::Call { args: Reg(1), site: 0 },
+                Instr::Return { src: Reg(1), count: 1 },
+                Instr::Return { src: Reg(0), count: 2 },
+            ],
+            calls: vec![CallSite { invoke: Invoke::Static, method: 1, marks: FlatMarks::default(), signature }],
+            handlers: vec![Handler { start: Pc(0), end: Pc(1), to: Pc(2), catch: None, exception: Reg(1) }],
+            ..RegisterCode::default()
+        };
+        assert_eq!(references(code, &[Kind::Ref, Kind::Ref]), [vec![0, 1], vec![], vec![0, 1]]);
+    }
+}

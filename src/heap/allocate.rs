@@ -74,7 +74,7 @@ impl Mutator {
         let words = extension.bytes.div_ceil(shape.stride);
         let request = Request { mutator: self, size: shape.array_size(words), is_held: true };
         let object = self.allocate_slowly(request, shape, Some(words))?;
-        object.set(Extension::REFERENCES_OFFSET, extension.references);
+        object.set_bits(Extension::REFERENCES_OFFSET, extension.references);
         owner.hold(object);
         Some(object)
     }

@@ -1,17 +1,46 @@
 //! Copying between objects without tearing a field that another thread may be reading.
 
 use super::cards;
-use super::object::Ref;
-use super::shape::Shape;
+use super::object::{REFERENCE_SIZE, Ref};
+use super::shape::{Kind, Shape};
 use crate::platform::memory::{self, Vector};
 
 /// Copies `bytes` as `memmove` does, with the write barrier. A field that is aligned to its size moves in one piece.
+///
+/// Panics unless references land on references and numbers on numbers.
 #[inline]
 #[track_caller]
 pub fn copy(from: Ref, from_offset: usize, to: Ref, to_offset: usize, bytes: usize) {
     let (source, target) = (from.interior(from_offset, bytes), to.interior(to_offset, bytes));
-    // SAFETY: both ranges lie within their objects.
+    assert!(are_alike(from.shape(), from_offset, to.shape(), to_offset, bytes), "the ranges differ in layout");
+    // SAFETY: both ranges lie within their objects, and have their references in the same places.
     unsafe { copy_unchecked(source, target, bytes, to.shape()) };
+}
+
+#[inline]
+fn are_alike(from: &Shape, from_offset: usize, to: &Shape, to_offset: usize, bytes: usize) -> bool {
+    let has_whole_references = (to_offset | bytes).is_multiple_of(REFERENCE_SIZE);
+    let is_contents = from_offset >= from.contents_offset() && to_offset >= to.contents_offset();
+    is_contents
+        && match to.kind {
+            Kind::LeafArray => true,
+            Kind::Array => {
+                let is_same_element = std::ptr::eq(from, to)
+                    || from.kind == Kind::Array
+                        && (from.base, from.stride, &from.references) == (to.base, to.stride, &to.references);
+                is_same_element && has_whole_references && from_offset.abs_diff(to_offset).is_multiple_of(to.stride())
+            }
+            Kind::Leaf | Kind::Instance | Kind::Reference => {
+                std::ptr::eq(from, to) && from_offset == to_offset && has_whole_references
+            }
+            Kind::Bindable => {
+                std::ptr::eq(from, to)
+                    && from_offset == to_offset
+                    && (to_offset | bytes).is_multiple_of(size_of::<usize>())
+            }
+            // Each has references of its own number.
+            Kind::Extensible => false,
+        }
 }
 
 /// [`copy`] between addresses, for compiled code, which has checked the bounds itself.

@@ -112,13 +112,16 @@ impl Config {
     }
 }
 
+/// Is told of one owner after another.
+pub type OwnerVisitor<'a> = &'a mut dyn FnMut(&Owner);
+
 /// What the collector needs from the runtime.
 #[derive(Clone, Copy)]
 pub struct Hooks {
     /// Reports the references that a stopped thread holds, apart from its [`Local`]s. They pin.
     pub thread_roots: fn(&Mutator, &mut dyn FnMut(Ref)),
     /// Reports the owners of the code that a stopped thread is running.
-    pub thread_owners: fn(&Mutator, &mut dyn FnMut(&Owner)),
+    pub thread_owners: fn(&Mutator, OwnerVisitor),
     /// Runs at the end of a pause in which owners have died, while the world is still stopped. It must not allocate.
     pub owners_died: fn(),
     /// Runs on the collecting thread once the world has resumed. It must not reach a safepoint.

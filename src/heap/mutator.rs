@@ -69,6 +69,7 @@ impl Mutator {
     /// The `u32` that is not zero when the thread should call [`Mutator::safepoint`].
     pub const POLL_OFFSET: usize = offset_of!(Mutator, poll);
 
+    /// One that is not attached yet.
     pub fn new() -> Mutator {
         Mutator::default()
     }
@@ -93,6 +94,7 @@ impl Mutator {
         self.stack_limit.load(Relaxed)
     }
 
+    /// Sets the stack pointer below which a method entry overflows.
     pub fn set_stack_limit(&self, limit: usize) {
         let _attached = attached();
         self.stack_limit.store(limit, Relaxed);
@@ -104,6 +106,7 @@ impl Mutator {
         self.tested_stack_limit.store(if stop { usize::MAX } else { self.stack_limit() }, SeqCst);
     }
 
+    /// Whether [`Mutator::poll`] would stop.
     #[inline(always)]
     pub fn is_stop_requested(&self) -> bool {
         self.poll.load(SeqCst) != 0

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::cards;
-use super::shape::{Extension, Shape};
+use super::shape::{Extension, Kind, Shape};
 
 /// Where the address of the object's [`Shape`] is, as a `u32`.
 pub const CLASS_WORD_OFFSET: usize = 0;
@@ -89,17 +89,20 @@ impl Ref {
         }
     }
 
+    /// Where the object is now.
     #[inline(always)]
     pub fn address(self) -> usize {
         self.0.get()
     }
 
+    /// The address of its shape.
     #[inline(always)]
     pub fn class_word(self) -> u32 {
         // SAFETY: every object has a header.
         unsafe { *((self.address() + CLASS_WORD_OFFSET) as *const u32) }
     }
 
+    /// Its layout.
     #[inline(always)]
     pub fn shape(self) -> &'static Shape {
         // SAFETY: the class word was made from a `&'static Shape`.
@@ -113,6 +116,7 @@ impl Ref {
         unsafe { AtomicU64::from_ptr(self.address() as *mut u64) }
     }
 
+    /// The word for its hash code and its lock.
     #[inline(always)]
     pub fn mark_word(&self) -> &AtomicU32 {
         // SAFETY: every object has a header.
@@ -158,13 +162,31 @@ impl Ref {
         self.address() + offset
     }
 
+    /// Whether a reference starts at this offset.
+    #[inline]
+    pub fn has_reference_at(self, offset: usize) -> bool {
+        let shape = self.shape();
+        let is_listed = |offset: usize| shape.references.iter().any(|&listed| listed as usize == offset);
+        match shape.kind {
+            Kind::Leaf | Kind::LeafArray => false,
+            Kind::Instance | Kind::Bindable => is_listed(offset),
+            Kind::Reference => is_listed(offset) || offset == shape.referent_offset as usize,
+            Kind::Extensible => is_listed(offset) || self.extension_references().any(|other| other == offset),
+            Kind::Array => {
+                let elements = shape.element_offset(0)..shape.element_offset(self.length());
+                elements.contains(&offset) && is_listed((offset - elements.start) % shape.stride())
+            }
+        }
+    }
+
     #[inline(always)]
     #[track_caller]
     fn reference_slot(self, offset: usize) -> usize {
-        assert!(offset.is_multiple_of(REFERENCE_SIZE), "misaligned reference");
-        self.interior(offset, REFERENCE_SIZE)
+        assert!(self.has_reference_at(offset), "no reference is there");
+        self.address() + offset
     }
 
+    /// Reads any bytes of the object.
     #[inline]
     #[track_caller]
     pub fn get<T: Primitive>(self, offset: usize) -> T {
@@ -172,24 +194,47 @@ impl Ref {
         unsafe { (self.interior(offset, size_of::<T>()) as *const T).read_unaligned() }
     }
 
+    /// Writes a number. Panics if that would touch a reference, or anything else that the collector trusts.
     #[inline]
     #[track_caller]
     pub fn set<T: Primitive>(self, offset: usize, value: T) {
+        let shape = self.shape();
+        let mut words = (offset - offset % REFERENCE_SIZE..offset + size_of::<T>()).step_by(REFERENCE_SIZE);
+        let is_trusted =
+            |word: usize| word < shape.contents_offset() || shape.binds_at(word) || self.has_reference_at(word);
+        assert!(!words.any(is_trusted), "no number is there");
+        self.set_bits(offset, value);
+    }
+
+    /// For the heap itself, which knows what the bytes mean.
+    #[inline]
+    #[track_caller]
+    pub(super) fn set_bits<T: Primitive>(self, offset: usize, value: T) {
         // SAFETY: within the object.
         unsafe { (self.interior(offset, size_of::<T>()) as *mut T).write_unaligned(value) }
     }
 
+    /// Reads a reference. Panics unless one is at this offset.
     #[inline]
     #[track_caller]
     pub fn get_ref(self, offset: usize) -> Option<Ref> {
-        // SAFETY: an aligned slot within the object.
+        // SAFETY: a reference slot of the object.
         unsafe { load_ref(self.reference_slot(offset)) }
     }
 
+    /// As [`Ref::get_ref`], for the heap itself, which has the offset from the object's shape.
+    #[inline]
+    pub(super) fn listed_ref(self, offset: usize) -> Option<Ref> {
+        debug_assert!(self.has_reference_at(offset));
+        // SAFETY: the shape has a reference there.
+        unsafe { load_ref(self.address() + offset) }
+    }
+
+    /// Writes a reference, with the write barrier. Panics unless one is at this offset.
     #[inline]
     #[track_caller]
     pub fn set_ref(self, offset: usize, value: Option<Ref>) {
-        // SAFETY: an aligned slot within the object.
+        // SAFETY: a reference slot of the object.
         unsafe { store_ref(self.reference_slot(offset), value) }
     }
 

@@ -115,7 +115,7 @@ impl Owner {
     pub fn bind(&self, object: Ref) {
         let offset = object.shape().binding_offset as usize;
         assert!(offset != 0 && !self.is_dead() && !self.record().is_some_and(|record| record.is_weak));
-        object.set(offset, self.record().map_or(0, |record| Arc::as_ptr(record) as usize));
+        object.set_bits(offset, self.record().map_or(0, |record| Arc::as_ptr(record) as usize));
     }
 
     /// Makes it live until the result is dropped.

@@ -149,6 +149,22 @@ impl Shape {
         self.base as usize + index as usize * self.stride as usize
     }
 
+    /// Where an object's fields or elements may start. What comes before is the heap's own.
+    #[inline]
+    pub(super) fn contents_offset(&self) -> usize {
+        match self.kind {
+            Kind::Leaf | Kind::Instance | Kind::Bindable | Kind::Reference => HEADER_SIZE,
+            Kind::LeafArray | Kind::Array => LENGTH_OFFSET + size_of::<u32>(),
+            Kind::Extensible => Extension::FIELDS_START as usize,
+        }
+    }
+
+    /// Whether the byte at this offset is part of an instance's binding to an owner.
+    pub(super) fn binds_at(&self, offset: usize) -> bool {
+        let start = self.binding_offset as usize;
+        start != 0 && (start..start + size_of::<usize>()).contains(&offset)
+    }
+
     /// The distance between the elements of an array.
     #[inline]
     pub fn stride(&self) -> usize {

@@ -99,7 +99,7 @@ impl Heap {
             for object in self.space.objects_in(line) {
                 object.visit_reference_offsets(|offset| {
                     // Old objects point at old ones, so this needs no write barrier.
-                    object.set(offset, compress(object.get_ref(offset).map(|target| moves.follow(target))));
+                    object.set_bits(offset, compress(object.listed_ref(offset).map(|target| moves.follow(target))));
                 });
             }
         }

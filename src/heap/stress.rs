@@ -20,11 +20,13 @@ pub(super) struct Stress {
 }
 
 impl Stress {
+    /// Turns the stress mode on.
     pub fn new(seed: u64) -> Stress {
         IS_ON.store(true, Relaxed);
         Stress { state: seed }
     }
 
+    /// True once in `count` times, on average.
     pub fn one_in(&mut self, count: usize) -> bool {
         self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         ((self.state >> 33) as usize).is_multiple_of(count)
@@ -132,7 +134,7 @@ impl Heap {
         assert!(age != Line::Free && states.iter().all(|&line| line == age), "{object:?} lies in {states:?}");
 
         object.visit_reference_offsets(|offset| {
-            let Some(target) = object.get_ref(offset) else { return };
+            let Some(target) = object.listed_ref(offset) else { return };
             let place = || format!("offset {offset} of {object:?}, whose class word is {class_word:#x},");
             assert!(self.is_object(target), "{} holds {target:?}, which is no object", place());
             if age == Line::Old && *self.space.lines.at(target.address()) != Line::Old {

@@ -420,7 +420,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
                 }
             }
             (Kind::Reference, Strength::Soft) if self.scope != Scope::LastResort => self.visit_referent(object),
-            (Kind::Reference, Strength::Final { next_offset }) if object.get_ref(next_offset as usize).is_some() => {
+            (Kind::Reference, Strength::Final { next_offset }) if object.listed_ref(next_offset as usize).is_some() => {
                 self.visit_referent(object);
             }
             (Kind::Reference, _) => self.references.push(object),
@@ -555,9 +555,9 @@ impl Tracer<'_, '_> {
         // All that are dead are found before any is revived, since one may lead to another.
         for reference in self.take_with_dead_referents(|strength| matches!(strength, Strength::Final { .. })) {
             if let Strength::Final { next_offset } = reference.shape().strength
-                && reference.get_ref(next_offset as usize).is_none()
+                && reference.listed_ref(next_offset as usize).is_none()
             {
-                reference.set(next_offset as usize, compress(Some(reference)));
+                reference.set_bits(next_offset as usize, compress(Some(reference)));
                 self.outcome.cleared.push(reference);
                 self.visit_referent(reference);
             }
@@ -570,8 +570,8 @@ impl Tracer<'_, '_> {
         for reference in self.take_with_dead_referents(is_due) {
             let offset = reference.shape().referent_offset as usize;
             // A reference may have been found twice.
-            if reference.get_ref(offset).is_some() {
-                reference.set::<u32>(offset, 0);
+            if reference.listed_ref(offset).is_some() {
+                reference.set_bits::<u32>(offset, 0);
                 self.outcome.cleared.push(reference);
             }
         }
@@ -581,7 +581,7 @@ impl Tracer<'_, '_> {
     fn take_with_dead_referents(&mut self, is_due: fn(Strength) -> bool) -> Vec<Ref> {
         let mut due = Vec::from_iter(self.references.extract_if(.., |reference| is_due(reference.shape().strength)));
         due.retain(|&reference| {
-            let Some(referent) = reference.get_ref(reference.shape().referent_offset as usize) else { return false };
+            let Some(referent) = reference.listed_ref(reference.shape().referent_offset as usize) else { return false };
             let is_alive = self.survivor(referent).is_some();
             if is_alive {
                 self.visit_referent(reference);

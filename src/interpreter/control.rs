@@ -101,6 +101,7 @@ pub(super) struct Activation {
 }
 
 impl Activation {
+    /// That of the thread's top frame, which must be an interpreted one.
     #[inline(always)]
     pub fn top(thread: &'static Thread) -> Activation {
         let frame = thread.stack.top().expect("the interpreter has a frame");

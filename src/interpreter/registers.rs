@@ -25,23 +25,27 @@ impl Registers {
         Registers(self.0.wrapping_add(first.index()))
     }
 
+    /// The `width` slots from `first` on.
     #[inline(always)]
     pub fn run(&self, first: Reg, width: usize) -> &Slots {
         // SAFETY: the promise given to `new`.
         unsafe { std::slice::from_raw_parts(self.0.add(first.index()), width) }
     }
 
+    /// Reads a register.
     #[inline(always)]
     pub fn get<T: FromSlot>(self, register: Reg) -> T {
         // SAFETY: the promise given to `new`.
         unsafe { T::from_slot(self.run(register, 1)[0].get()) }
     }
 
+    /// Writes a register.
     #[inline(always)]
     pub fn set<T: Slot>(self, register: Reg, value: T) {
         self.run(register, 1)[0].set(value.slot());
     }
 
+    /// Reads a reference, and throws if it is null.
     #[inline(always)]
     pub fn object(self, thread: &'static Thread, register: Reg) -> Result<Ref> {
         thread.non_null(self.get(register))
@@ -60,6 +64,14 @@ impl Registers {
         // The `black_box` keeps the compiler from making that call after all.
         let pairs = self.run(dst, count.into()).iter().zip(self.run(src, count.into()));
         let copy = |(to, from): (&Cell<u64>, &Cell<u64>)| to.set(std::hint::black_box(from.get()));
-        if dst < src { pairs.for_each(copy) } else { pairs.rev().for_each(copy) }
+        if dst < src {
+            for pair in pairs {
+                copy(pair);
+            }
+        } else {
+            for pair in pairs.rev() {
+                copy(pair);
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ use crate::heap::Local;
 use crate::layout::Scalar;
 use crate::runtime::{Class, KnownField, Method, Native, Result, Thread};
 
+/// The switches of the command line.
 #[derive(Default)]
 pub struct Assertions {
     pub in_system_classes: bool,
@@ -45,6 +46,7 @@ static PACKAGES: [KnownField; 2] =
     [KnownField::new(DIRECTIVES, "packages"), KnownField::new(DIRECTIVES, "packageEnabled")];
 static DEFAULT: KnownField = KnownField::new(DIRECTIVES, "deflt");
 
+/// The natives that ask for those switches.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let assertions = &jdk().launch.assertions;
     Some(match names(method) {

@@ -23,6 +23,7 @@ pub struct Jdk {
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
 
+/// The one that has been installed.
 pub fn jdk() -> &'static Jdk {
     JDK.get().expect("the JDK is open")
 }
@@ -51,6 +52,7 @@ impl Library for Jdk {
 }
 
 impl Jdk {
+    /// Makes it the JDK of this process.
     pub fn install(self) -> &'static Jdk {
         JDK.get_or_init(|| self)
     }
@@ -86,12 +88,14 @@ impl Jdk {
 pub struct StaticField(&'static Field);
 
 impl StaticField {
+    /// Initializes the class, and finds the field in it.
     pub fn find(thread: &'static Thread, class_name: &str, name: &str) -> Result<StaticField> {
         let class = thread.initialized_class(class_name)?;
         let field = class.fields.iter().find(|field| field.name == name && field.is_static());
         Ok(StaticField(field.ok_or_else(|| thread.throw(Fault::NoSuchField, format!("{class}.{name}")))?))
     }
 
+    /// For a `boolean` field.
     pub fn is_true(&self) -> bool {
         self.0.static_holder().get::<u8>(self.0.variable().place[0].offset as usize) != 0
     }

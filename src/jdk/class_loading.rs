@@ -17,6 +17,7 @@ const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 
+/// The natives of `ClassLoader`, and `Class.forName`.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("java/lang/Class", "forName0") => native!(|thread, name: String, initialize: bool, loader: &Loader| {
@@ -84,6 +85,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
+/// The application's class loader.
 pub fn system_loader(thread: &'static Thread) -> Result<&'static Loader> {
     let object = thread.call_static(
         "java/lang/ClassLoader",
@@ -120,6 +122,7 @@ fn definition<'a>(loader: &Loader, name: Option<&'a str>, bytes: Vec<u8>) -> Def
     Definition { name, source, ..Definition::new(bytes) }
 }
 
+/// Defines an ordinary class from a copy of its bytes. The name is a binary one.
 pub fn define(
     thread: &'static Thread,
     loader: &'static Loader,

@@ -60,6 +60,7 @@ struct Upcall {
 /// By the address of their code.
 static UPCALLS: LazyLock<Mutex<FxHashMap<u64, &'static Upcall>>> = LazyLock::new(Mutex::default);
 
+/// The natives that make and run downcalls and upcalls.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     Some(match (class.strip_prefix("jdk/internal/foreign/abi/").unwrap_or(class), name) {

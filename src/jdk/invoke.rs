@@ -29,6 +29,7 @@ const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
 const KIND_SHIFT: u32 = 24;
 
+/// The natives of `MethodHandleNatives`, and the signature-polymorphic methods as reflection calls them.
 pub fn natives(method: &'static Method) -> Option<Native> {
     if method.is_polymorphic() {
         let message = format!("{}.{} cannot be invoked reflectively", method.class(), method.name);

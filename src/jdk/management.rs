@@ -16,6 +16,7 @@ use crate::runtime::{JavaValue, Loader, Method, Native, Result, Thread, known, s
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
+/// The natives of `sun.management` and `com.sun.management.internal`.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     match class.strip_prefix("sun/management/").or_else(|| class.strip_prefix("com/sun/management/internal/"))? {
@@ -46,9 +47,10 @@ fn runtime(method: &'static Method) -> Option<Native> {
                 "objectMonitorUsageSupport",
                 "synchronizerUsageSupport",
             ];
-            supported
-                .iter()
-                .try_for_each(|name| StaticField::find(thread, method.class().name, name)?.set(thread, true))
+            for name in supported {
+                StaticField::find(thread, method.class().name, name)?.set(thread, true)?;
+            }
+            Ok(())
         }),
         "isThreadCpuTimeEnabled" | "isThreadAllocatedMemoryEnabled" => native!(|_| Ok(switch.load(Relaxed))),
         "setThreadCpuTimeEnabled0" | "setThreadAllocatedMemoryEnabled0" => native!(|_, is_on: bool| {

@@ -8,6 +8,7 @@ use crate::runtime::{Class, Fault, HasClass, KnownField, Method, Native, copy_ar
 
 static CLASS_NAME: KnownField = KnownField::new("java/lang/Class", "name");
 
+/// Those of `java.lang` that need only the runtime.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     Some(match (class.strip_prefix("java/lang/")?, name) {

@@ -12,6 +12,7 @@ static NEXT_PENDING: KnownField = KnownField::new("java/lang/ref/Reference", "di
 static WAITING: Mutex<()> = Mutex::new(());
 static CLEARED: Condvar = Condvar::new();
 
+/// The natives of `java.lang.ref`.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let (class, name) = names(method);
     Some(match (class.strip_prefix("java/lang/ref/")?, name) {
@@ -40,6 +41,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
+/// Wakes the Reference Handler if it has work.
 pub fn wake_handler() {
     if heap::has_cleared_references() {
         let _not_between_test_and_wait = WAITING.lock();

@@ -12,6 +12,7 @@ use crate::runtime::{Method, Native, Result, Thread};
 /// By the numbers that `Signal.handle0` gives them.
 const ACTIONS: [Action; 3] = [Action::Default, Action::Ignore, Action::Queue];
 
+/// The natives of `jdk.internal.misc.Signal`.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("jdk/internal/misc/Signal", "findSignal0") => {
@@ -34,6 +35,7 @@ fn is_for_the_program(signal: i32) -> bool {
     signal != signals::QUIT && !(jdk().launch.flags.leaves_signals_alone && signals::SHUTDOWN.contains(&signal))
 }
 
+/// Sets the actions that hold before any program has asked for its own.
 pub fn prepare() {
     signals::absorb_write_failures();
     if !jdk().launch.flags.leaves_signals_alone {

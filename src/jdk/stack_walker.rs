@@ -34,6 +34,7 @@ thread_local! {
     static WALKS: RefCell<Vec<vec::IntoIter<Location>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The natives of the walker, and of the frames that it hands out.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("java/lang/StackStreamFactory", "checkStackWalkModes") => constant(true),

@@ -16,6 +16,7 @@ pub static PROCESSORS: LazyLock<i32> = LazyLock::new(|| resources::processors() 
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
+/// The natives of `System`, `Runtime`, `Shutdown` and their internal kin.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         // Given 0, the library orders its immutable sets by the clock, and a stressed run would not repeat.

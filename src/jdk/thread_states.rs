@@ -33,6 +33,7 @@ pub struct State {
     pub synchronizers: Vec<Local>,
 }
 
+/// The id of a `java.lang.Thread`.
 pub fn id(object: Ref) -> i64 {
     ID.get(object)
 }
@@ -76,6 +77,7 @@ impl State {
         })
     }
 
+    /// All live threads that are not virtual.
     pub fn of_platform_threads(observer: &'static Thread) -> Vec<State> {
         State::of_all(observer, |object| !threads::is_virtual(object))
     }
@@ -100,6 +102,7 @@ impl State {
         });
     }
 
+    /// Whether it waits to enter a monitor.
     pub fn is_blocked(&self) -> bool {
         self.status == Status::Blocked as i32
     }
@@ -114,6 +117,7 @@ impl State {
     }
 }
 
+/// The natives that look at other threads.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("java/lang/Thread" | "sun/management/ThreadImpl", "getThreads") => {
@@ -140,6 +144,7 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
+/// A `Thread[]` of these threads.
 pub fn thread_array(thread: &'static Thread, states: &[State]) -> Result<Local> {
     thread.collect_array(thread.initialized_class("java/lang/Thread")?, states.iter(), |state| Ok(&state.object))
 }

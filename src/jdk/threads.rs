@@ -24,7 +24,9 @@ const HOLDER_CLASS: &str = "java/lang/Thread$FieldHolder";
 /// The runtime's record while the thread is alive, and otherwise 0.
 // SAFETY: the library only reads the field, and the records of threads are never freed.
 static RECORD: RecordField<Thread> = unsafe { RecordField::new(THREAD, "eetop") };
+/// A thread's name.
 pub static NAME: KnownField = KnownField::new(THREAD, "name");
+/// The object in which a thread has its status and its settings.
 pub static HOLDER: KnownField = KnownField::new(THREAD, "holder");
 static IS_DAEMON: KnownField = KnownField::new(HOLDER_CLASS, "daemon");
 static STACK_SIZE: KnownField = KnownField::new(HOLDER_CLASS, "stackSize");
@@ -33,6 +35,7 @@ static STACK_SIZE: KnownField = KnownField::new(HOLDER_CLASS, "stackSize");
 static NEXT_ID: AtomicI64 = AtomicI64::new(4);
 static MAIN_GROUP: OnceLock<Handle<'static>> = OnceLock::new();
 
+/// What the management beans know of a live thread.
 #[derive(Clone, Copy)]
 pub struct Life {
     pub is_daemon: bool,
@@ -41,6 +44,7 @@ pub struct Life {
     pub allocated_before: u64,
 }
 
+/// The threads that have a `java.lang.Thread`.
 #[derive(Default)]
 pub struct Census {
     pub live: FxHashMap<&'static Thread, Life>,
@@ -49,9 +53,11 @@ pub struct Census {
     user_threads: usize,
 }
 
+/// It is never held across a safepoint.
 pub static CENSUS: LazyLock<Mutex<Census>> = LazyLock::new(Mutex::default);
 static LAST_USER_THREAD_ENDED: Condvar = Condvar::new();
 
+/// The natives of `Thread` and `VirtualThread`.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         (THREAD, "currentThread" | "currentCarrierThread") => native!(|thread| Ok(thread.object.get())),
@@ -92,18 +98,22 @@ pub fn natives(method: &'static Method) -> Option<Native> {
     })
 }
 
+/// `None` unless the thread is alive.
 pub fn record_of(object: Ref) -> Option<&'static Thread> {
     RECORD.get(object)
 }
 
+/// Whether a `java.lang.Thread` is a virtual one.
 pub fn is_virtual(object: Ref) -> bool {
     object.class().superclass.is_some_and(|class| class.name == "java/lang/BaseVirtualThread")
 }
 
+/// Whether a `java.lang.Thread` is a daemon.
 pub fn is_daemon(object: Ref) -> bool {
     IS_DAEMON.get(HOLDER.get::<Ref>(object))
 }
 
+/// Makes the groups "system" and "main", and returns the second.
 pub fn create_main_group(thread: &'static Thread) -> Result<Handle<'static>> {
     const GROUP: &str = "java/lang/ThreadGroup";
     let arguments = arguments![thread.construct(GROUP, "()V", arguments![])?, strings::new(thread, "main")?, 10, false];
@@ -208,6 +218,7 @@ pub fn retire(thread: &'static Thread, outcome: Result<()>) {
     }
 }
 
+/// Returns when only daemons are left.
 pub fn wait_for_user_threads(thread: &Thread) {
     thread.blocking(|| LAST_USER_THREAD_ENDED.wait_while(&mut CENSUS.lock(), |census| census.user_threads > 0));
 }

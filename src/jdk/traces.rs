@@ -30,6 +30,7 @@ pub struct Location(u64);
 impl Location {
     const CALLED_HIDDEN: u64 = 1 << 63;
 
+    /// Where a frame is.
     pub fn of(frame: JavaFrame) -> Location {
         Location::at(frame.method(), frame.bytecode_pc().unwrap_or(0))
     }
@@ -49,11 +50,13 @@ impl Location {
         self.0
     }
 
+    /// The method that it lies in.
     pub fn method(self) -> &'static Method {
         // SAFETY: a location is made by `at`, and then kept only in private fields that Java code never writes.
         unsafe { &*(((self.0 & !Location::CALLED_HIDDEN) >> 16) as *const Method) }
     }
 
+    /// 0 in a native method.
     pub fn bytecode_pc(self) -> u16 {
         self.0 as u16
     }
@@ -109,6 +112,7 @@ impl fmt::Display for Location {
     }
 }
 
+/// The natives that record and read traces, or ask for a caller.
 pub fn natives(method: &'static Method) -> Option<Native> {
     Some(match names(method) {
         ("java/lang/Throwable", "fillInStackTrace") if !jdk().launch.flags.records_traces => {

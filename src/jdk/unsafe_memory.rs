@@ -11,8 +11,9 @@ use super::unsafe_values::{ValuePlace, is_cookie};
 use crate::classfile::FieldType;
 use crate::heap::{Handle, Ref};
 use crate::layout::Scalar;
-use crate::runtime::{Fault, FromSlot, Method, Native, Result, Slot, Thread, load_scalar, store_scalar};
+use crate::runtime::{Fault, FromSlot, HasClass, Method, Native, Result, Slot, Thread, load_scalar, store_scalar};
 
+/// Those for single places, for ranges, and for native memory.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let ("jdk/internal/misc/Unsafe", name) = names(method) else { return None };
     Some(match name {
@@ -223,5 +224,11 @@ fn exchange_reference(
     if let Some(place) = ValuePlace::at(thread, base, offset)? {
         return Ok(place.compare_exchange(expected, new)?.map(|found| Some(*found)).map_err(|found| Some(*found)));
     }
-    Ok(thread.non_null(base)?.compare_exchange_ref(offset as usize, expected.map(Ref::from), new.map(Ref::from)))
+    let holder = thread.non_null(base)?;
+    if !holder.has_reference_at(offset as usize) {
+        return Err(
+            thread.throw(Fault::IllegalArgument, format_args!("{} has no reference at {offset}", holder.class()))
+        );
+    }
+    Ok(holder.compare_exchange_ref(offset as usize, expected.map(Ref::from), new.map(Ref::from)))
 }

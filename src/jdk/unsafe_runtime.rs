@@ -13,6 +13,7 @@ use crate::heap::{Handle, Local, Ref};
 use crate::layout::ArrayLayout;
 use crate::runtime::{Class, Fault, Field, JavaValue, Method, Native, Result, Status, Thread, known};
 
+/// Those for offsets, initialization, allocation and parking.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let ("jdk/internal/misc/Unsafe", name) = names(method) else { return None };
     Some(match name {

@@ -62,6 +62,7 @@ pub fn apparent_layout(array_class: &Class) -> Option<ArrayLayout> {
     array_class.element().map(|element| ArrayLayout::of(Form::Scalar(element.scalar())))
 }
 
+/// Whether an offset in this object stands for a field that holds a value.
 #[inline]
 pub fn is_cookie(object: Ref, offset: i64) -> bool {
     offset >= FIRST_COOKIE && !object.class().is_array()
@@ -116,10 +117,12 @@ impl ValuePlace {
             .ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{} has no field at {offset}", holder.class())))
     }
 
+    /// A new box of the value.
     pub fn get(&self) -> Result<Local> {
         Ok(self.snapshot()?.copy)
     }
 
+    /// Stores the value in a box, and throws for null or another class.
     pub fn set(&self, new: Option<Handle>) -> Result<()> {
         let new = new.map(|new| self.thread.hold(*new));
         let new = *self.storable(self.thread.copyable(new, self.holder.handle(), self.variable, self.start)?)?;

@@ -92,8 +92,8 @@ pub fn initialize() -> Op {
 pub fn select_for_handle(callee: Callee) -> Op {
     fn select(caller: Caller, callee: Callee, arguments: [Option<Ref>; 2]) -> u64 {
         let arguments = arguments.map(|argument| Cell::new(argument.slot()));
-        // SAFETY: the callee looks only at these two.
         caller.enter(|thread| {
+            // SAFETY: the callee looks only at these two.
             unsafe { callee.select(thread, &arguments) }.map(|method| std::ptr::from_ref(method) as u64)
         })
     }

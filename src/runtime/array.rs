@@ -16,6 +16,7 @@ impl Class {
         self.array.get().copied()
     }
 
+    /// The class of arrays of this class, which is made at its first use.
     #[inline]
     pub fn array_class(&'static self, thread: &'static Thread) -> Result<&'static Class> {
         self.existing_array_class().map_or_else(|| self.make_array_class(thread), Ok)
@@ -55,6 +56,7 @@ impl Class {
     }
 }
 
+/// The index, unless it is out of bounds.
 #[inline(always)]
 pub fn check_index(thread: &'static Thread, array: Ref, index: i32) -> Result<u32> {
     #[cold]
@@ -65,17 +67,20 @@ pub fn check_index(thread: &'static Thread, array: Ref, index: i32) -> Result<u3
 }
 
 impl Thread {
+    /// A zeroed array, given the class of the array.
     #[inline]
     pub fn new_array(&'static self, array_class: &'static Class, length: i32) -> Result<Local> {
         let length = u32::try_from(length).map_err(|_| self.throw(Fault::NegativeArraySize, length))?;
         self.hold_new(self.mutator().allocate_array(array_class.shape(), length))
     }
 
+    /// A zeroed array, given the class of its elements.
     #[inline]
     pub fn new_array_of(&'static self, element: &'static Class, length: i32) -> Result<Local> {
         self.new_array(element.array_class(self)?, length)
     }
 
+    /// A zeroed array of primitives.
     #[inline]
     pub fn new_primitive_array(&'static self, scalar: Scalar, length: i32) -> Result<Local> {
         self.new_array_of(known().primitive(Some(scalar)), length)

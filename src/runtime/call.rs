@@ -89,6 +89,7 @@ impl Thread {
         if reflects && !caller.loader.is_boot() { self.start_method_handles() } else { Ok(()) }
     }
 
+    /// Brings up `java.lang.invoke`, if it is not yet.
     pub fn start_method_handles(&'static self) -> Result<()> {
         self.initialized_class("java/lang/invoke/MethodHandleNatives").map(drop)
     }

@@ -12,6 +12,7 @@ use crate::heap::{Handle, Local, Ref};
 #[must_use]
 pub struct Thrown(());
 
+/// The outcome of something that may throw.
 pub type Result<T> = std::result::Result<T, Thrown>;
 
 macro_rules! faults {
@@ -21,6 +22,7 @@ macro_rules! faults {
         pub enum Fault { $($name,)* }
 
         impl Fault {
+            /// In internal form.
             pub fn class_name(self) -> &'static str {
                 match self { $(Fault::$name => concat!("java/lang/", $class),)* }
             }
@@ -61,6 +63,7 @@ faults! {
 }
 
 impl Fault {
+    /// Whether the exception is of this class, or of a subclass.
     pub fn includes(self, exception: Ref) -> bool {
         exception.class().ancestry().any(|class| class.name == self.class_name())
     }
@@ -83,6 +86,7 @@ impl Thread {
         Thrown(())
     }
 
+    /// Throws with a message.
     #[cold]
     pub fn throw(&'static self, fault: Fault, message: impl Display) -> Thrown {
         self.throw_named(fault.class_name(), Some(&message.to_string()))
@@ -94,6 +98,7 @@ impl Thread {
         self.throw_named(fault.class_name(), None)
     }
 
+    /// Throws with a message and a cause.
     #[cold]
     pub fn throw_with_cause(&'static self, fault: Fault, message: impl Display, cause: Handle) -> Thrown {
         let thrown = self.throw(fault, message);
@@ -122,6 +127,7 @@ impl Thread {
         made.map_or_else(|thrown| thrown, |exception| self.throw_object(Some(*exception)))
     }
 
+    /// Throws `ClassCastException`.
     #[cold]
     pub fn throw_cast(&'static self, found: &Class, wanted: &Class) -> Thrown {
         let places = match (found.whereabouts(), wanted.whereabouts()) {
@@ -173,6 +179,7 @@ impl Thread {
         object.ok_or_else(|| self.throw_bare(Fault::NullPointer))
     }
 
+    /// The exception that is on its way, if any.
     #[inline]
     pub fn pending(&self) -> Option<Ref> {
         self.pending.get()
@@ -184,6 +191,7 @@ impl Thread {
         if self.pending().is_some() { Err(Thrown(())) } else { Ok(()) }
     }
 
+    /// Whether the pending exception is of this kind.
     pub fn is_throwing(&self, fault: Fault) -> bool {
         self.pending().is_some_and(|exception| fault.includes(exception))
     }

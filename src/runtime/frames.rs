@@ -42,11 +42,13 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// `None` for a run of compiled frames.
     #[inline]
     pub fn body(&self) -> Option<&'static Body> {
         self.body.get()
     }
 
+    /// The index of its first slot.
     #[inline]
     pub fn base(&self) -> usize {
         self.base.get() as usize
@@ -66,10 +68,12 @@ pub struct JavaFrame {
 }
 
 impl JavaFrame {
+    /// The method that it runs.
     pub fn method(self) -> &'static Method {
         self.body.method
     }
 
+    /// `None` in a native method or an adapter.
     pub fn bytecode_pc(self) -> Option<u16> {
         self.body.bytecode_pc(self.pc)
     }
@@ -118,6 +122,7 @@ impl Stack {
         self.memory.take();
     }
 
+    /// How many frames are active.
     #[inline]
     pub fn depth(&self) -> usize {
         self.depth.get()
@@ -130,6 +135,7 @@ impl Stack {
         self.slots.get()
     }
 
+    /// The innermost frame.
     #[inline]
     pub fn top(&self) -> Option<&Frame> {
         self.frames.get().get(self.depth().wrapping_sub(1))
@@ -141,6 +147,7 @@ impl Stack {
         self.top().map_or(0, Frame::end)
     }
 
+    /// Whether a frame for this body fits, with its slots from `base` on.
     #[inline]
     pub fn has_room(&self, body: &Body, base: usize) -> bool {
         let Limits { frames, slots } = self.limits.get();
@@ -161,6 +168,7 @@ impl Stack {
         frame
     }
 
+    /// Ends the top frame.
     #[inline]
     pub fn pop(&self) {
         self.depth.set(self.depth() - 1);

@@ -12,6 +12,7 @@ const PRIMITIVES: [Scalar; 8] = {
     [Boolean, Byte, Char, Short, Int, Long, Float, Double]
 };
 
+/// The classes that are loaded before any other.
 pub struct Known {
     pub object: &'static Class,
     pub class: &'static Class,
@@ -24,6 +25,7 @@ pub struct Known {
 
 static KNOWN: OnceLock<Known> = OnceLock::new();
 
+/// They must have been loaded.
 #[inline]
 pub fn known() -> &'static Known {
     try_known().expect("the core classes are loaded")
@@ -46,7 +48,10 @@ pub(super) fn load(thread: &'static Thread) -> Result<()> {
     };
     let known = KNOWN.get_or_init(|| loaded);
     mirror::make_early_mirrors(thread)?;
-    known.primitives.iter().try_for_each(|class| class.make_mirror(thread))
+    for class in known.primitives {
+        class.make_mirror(thread)?;
+    }
+    Ok(())
 }
 
 impl Known {
@@ -56,6 +61,7 @@ impl Known {
         self.primitives[scalar.unwrap_or(Scalar::Ref) as usize]
     }
 
+    /// By its keyword, `void` included.
     pub fn primitive_named(&self, name: &str) -> Option<&'static Class> {
         self.primitives.into_iter().find(|class| class.name == name)
     }

@@ -14,6 +14,7 @@ static CODER: KnownField = KnownField::new("java/lang/String", "coder");
 const LATIN1: i8 = 0;
 const UTF16: i8 = 1;
 
+/// A new string with this text.
 pub fn new(thread: &'static Thread, text: &str) -> Result<Local> {
     if text.is_ascii() {
         return with_bytes(thread, LATIN1, text.len(), text.bytes());
@@ -21,6 +22,7 @@ pub fn new(thread: &'static Thread, text: &str) -> Result<Local> {
     from_utf16(thread, &text.encode_utf16().collect::<Vec<_>>())
 }
 
+/// A new string with these characters.
 pub fn from_utf16(thread: &'static Thread, units: &[u16]) -> Result<Local> {
     if units.iter().all(|&unit| unit <= 0xff) {
         with_bytes(thread, LATIN1, units.len(), units.iter().map(|&unit| unit as u8))
@@ -39,6 +41,7 @@ fn with_bytes(thread: &'static Thread, coder: i8, length: usize, bytes: impl Ite
     Ok(string)
 }
 
+/// A copy of the characters of a string.
 pub fn utf16(string: Ref) -> Vec<u16> {
     let array: Ref = BYTES.get(string);
     let bytes = array.elements::<u8>();

@@ -92,10 +92,15 @@ static INTERRUPTED: KnownField = KnownField::new("java/lang/Thread", "interrupte
 static STATUS: KnownField = KnownField::new("java/lang/Thread$FieldHolder", "threadStatus");
 
 impl Thread {
+    /// The size of the overflow area.
     pub const OVERFLOW_WORDS: usize = 512;
+    /// Where the pending exception is, as an address.
     pub const PENDING_OFFSET: usize = offset_of!(Thread, pending);
+    /// Where the id is, as a `u32`.
     pub const ID_OFFSET: usize = offset_of!(Thread, id);
+    /// Where the `java.lang.Thread` is, as an address.
     pub const OBJECT_OFFSET: usize = offset_of!(Thread, object);
+    /// Where the overflow area starts.
     pub const OVERFLOW_OFFSET: usize = offset_of!(Thread, overflow);
 
     /// The size for an operating-system thread whose Java code may use `requested` bytes.
@@ -174,6 +179,7 @@ impl Thread {
         registry.spare.push(self);
     }
 
+    /// The calling thread's record, if it is attached.
     pub fn current() -> Option<&'static Thread> {
         CURRENT.get()
     }
@@ -183,16 +189,19 @@ impl Thread {
         REGISTRY.lock().attached.clone()
     }
 
+    /// The heap's part of it.
     #[inline]
     pub fn mutator(&self) -> &Mutator {
         &self.mutator
     }
 
+    /// Never 0, and unique among the threads that are attached.
     #[inline]
     pub fn id(&self) -> u32 {
         self.id
     }
 
+    /// Arguments and results of machine code that find no register.
     #[inline]
     pub fn overflow(&self) -> &Slots {
         &self.overflow
@@ -244,12 +253,14 @@ impl Thread {
         })
     }
 
+    /// Sets what `Thread.getState` goes by.
     pub fn set_status(&self, status: Status) {
         if let Some(holder) = self.object.get().and_then(|object| HOLDER.get::<Option<Ref>>(object)) {
             STATUS.set(holder, status as i32);
         }
     }
 
+    /// Reads the flag, and leaves it set.
     pub fn is_interrupted(&self) -> bool {
         self.object.get().is_some_and(|object| INTERRUPTED.get(object))
     }
@@ -283,6 +294,7 @@ impl Thread {
         done
     }
 
+    /// Has [`Thread::wait_until`] ask its question again.
     pub fn wake(&self) {
         *self.is_woken.lock() = true;
         self.woken.notify_one();

@@ -1,6 +1,6 @@
 //! Layout, access, copying and counting.
 
-use std::panic::catch_unwind;
+use std::panic::{RefUnwindSafe, catch_unwind};
 
 use super::*;
 
@@ -45,6 +45,35 @@ fn access_outside_an_object_panics() {
         assert!(catch_unwind(|| object.get_ref(10)).is_err());
         assert!(catch_unwind(|| array.elements::<u16>().count()).is_err());
         assert!(catch_unwind(|| heap::copy(object, 8, array, 12, 5)).is_err());
+    });
+}
+
+#[test]
+fn a_number_cannot_become_a_reference_or_a_class() {
+    with_heap(at_most(16 * MB), |mutator| {
+        let object = mutator.allocate(pair()).unwrap();
+        let numbers = mutator.allocate_array(bytes(), 24).unwrap();
+        // Each element is a reference and then a number.
+        let mixed = mutator.allocate_array(low(Shape::array(16, 8, &[0])), 3).unwrap();
+        let forgeries: [&(dyn Fn() + RefUnwindSafe); 11] = [
+            &|| object.set(0, 8_u32),
+            &|| object.set(RIGHT + 3, 8_u16),
+            &|| _ = object.get_ref(16),
+            &|| numbers.set(heap::LENGTH_OFFSET, 1000_u32),
+            &|| _ = numbers.get_ref(12),
+            &|| mixed.set(20, 8_u64),
+            &|| _ = mixed.compare_exchange_ref(20, None, None),
+            &|| mixed.set_ref(40, None),
+            &|| heap::copy(numbers, 16, mixed, 16, 8),
+            &|| heap::copy(mixed, 20, mixed, 16, 4),
+            &|| heap::copy(numbers, 12, numbers, 0, 4),
+        ];
+        assert_eq!(forgeries.iter().position(|forge| catch_unwind(forge).is_ok()), None);
+
+        mixed.set(20, 7_u32);
+        mixed.set_ref(16, Some(object));
+        heap::copy(mixed, 16, mixed, 32, 8);
+        assert_eq!((mixed.get_ref(32), mixed.get::<u32>(36)), (Some(object), 7));
     });
 }
 

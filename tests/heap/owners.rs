@@ -14,7 +14,8 @@ fn holding_one(mutator: &Mutator) -> (Owner, WeakRoot) {
 #[test]
 fn an_owner_lives_through_a_keep_an_instance_a_binding_or_a_dependent() {
     with_heap(at_most(32 * MB), |mutator| {
-        let reasons: [fn(&Mutator, &Owner) -> Box<dyn Send>; 4] = [
+        type MakeReason = fn(&Mutator, &Owner) -> Box<dyn Send>;
+        let reasons: [MakeReason; 4] = [
             |_, owner| Box::new(owner.keep()),
             |mutator, owner| {
                 Box::new(Root::new(mutator.allocate(low(Shape::instance(8, &[]).owned_by(owner.clone())))))

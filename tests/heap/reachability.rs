@@ -101,7 +101,9 @@ fn a_new_large_array_needs_no_barrier() {
             let element = new_bytes(mutator, 5);
             let array = mutator.hold(mutator.allocate_array(references(), length).unwrap());
             let offset = array.element_offset(length - 1);
-            array.set(offset, (element.address() >> heap::REFERENCE_SHIFT) as u32);
+            let compressed = (element.address() >> heap::REFERENCE_SHIFT) as u32;
+            // SAFETY: this is an element of the array, written as compiled code would write it.
+            unsafe { ((array.address() + offset) as *mut u32).write(compressed) };
             drop(element);
             churn(mutator, 3);
             assert_eq!(array.get_ref(offset).unwrap().length(), 5);

@@ -28,6 +28,7 @@ pub enum Binding {
 }
 
 impl CLibrary {
+    /// Loads a library, or fails with what the dynamic linker says.
     pub fn open(path: &Path, binding: Binding) -> io::Result<CLibrary> {
         let path = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: the path is a C string, and a failure leaves one for `dlerror`. The user vouches for the library.
@@ -53,6 +54,7 @@ impl CLibrary {
     }
 }
 
+/// Finds a method's C function by its mangled name, or throws `UnsatisfiedLinkError`.
 pub fn bind(thread: &'static Thread, method: &'static Method) -> Result<Native> {
     let class = method.class();
     let short = format!("Java_{}_{}", mangle(class.name), mangle(method.name));

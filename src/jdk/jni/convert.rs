@@ -26,6 +26,7 @@ macro_rules! function {
 }
 pub(super) use function;
 
+/// For [`function`]: runs its body, and converts the result.
 pub fn apply<R: ToC>(thread: &'static Thread, body: impl FnOnce(&'static Thread) -> Result<R>) -> Result<u64> {
     Ok(body(thread)?.to_c(thread))
 }
@@ -71,11 +72,13 @@ impl Buffer {
         (!copy.0.is_null()).then_some(copy)
     }
 
+    /// Frees what [`Buffer::copy_of`] has made.
     pub fn free(self) {
         // SAFETY: C passes back what `copy_of` made.
         unsafe { libc::free(self.0.cast()) }
     }
 
+    /// Writes items at its start, unless it is null.
     pub fn fill<T>(self, items: &[T]) {
         if !self.0.is_null() {
             // SAFETY: C has made room for them.
@@ -83,11 +86,13 @@ impl Buffer {
         }
     }
 
+    /// Its first `count` items.
     pub fn items<'a, T: Primitive>(self, count: i32) -> &'a [T] {
         // SAFETY: C has passed that many.
         if count > 0 { unsafe { std::slice::from_raw_parts(self.0.cast(), count as usize) } } else { &[] }
     }
 
+    /// Overwrites bytes of an array with as many of its own.
     pub fn copy_to(self, bytes: Elements<u8>) {
         // SAFETY: C has passed that many.
         unsafe { std::ptr::copy(self.0, bytes.as_ptr(), bytes.count()) }
@@ -116,6 +121,7 @@ fn decode(bytes: &[u8]) -> Text {
     Text(decode_modified_utf8(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes).encode_utf16().collect()))
 }
 
+/// Without a zero at the end.
 pub fn encode_modified_utf8(units: &[u16]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(units.len());
     for &unit in units {

@@ -8,6 +8,7 @@ use crate::heap::{Handle, Local, Ref, Root, WeakRoot};
 use crate::platform::foreign::Returned;
 use crate::runtime::{Result, Thread, monitor};
 
+/// What a `JNIEnv*` points to.
 #[repr(C)]
 pub struct Env {
     functions: &'static Table,
@@ -62,11 +63,16 @@ impl Env {
         })
     }
 
+    /// Runs a function for C with the use of the heap, and leaves any exception as it is.
     pub fn with_heap(function: impl FnOnce(&'static Thread) -> u64) -> Returned {
         let Some(thread) = Thread::current() else {
             fatal("a JNI function was called from a thread that is not attached")
         };
-        Returned::new(thread.mutator().running(|| function(thread)))
+        Returned::new(thread.mutator().running(|| {
+            // Another thread may always collect while C runs.
+            thread.mutator().collect_if_stressed();
+            function(thread)
+        }))
     }
 
     /// Makes a local reference, which lasts until the native method that is running returns.
@@ -129,6 +135,7 @@ impl Env {
     }
 }
 
+/// Ends the process, as `FatalError` does.
 pub fn fatal(message: &str) -> ! {
     eprintln!("FATAL ERROR in native method: {message}");
     std::process::abort()
@@ -151,14 +158,17 @@ impl JObject {
         JObject(word)
     }
 
+    /// What C sees.
     pub fn word(self) -> u64 {
         self.0
     }
 
+    /// A new global reference, or null for null.
     pub fn global(object: Option<Ref>) -> JObject {
         JObject(object.map_or(0, |_| Box::into_raw(Box::new(Root::new(object))) as u64 | JObject::GLOBAL))
     }
 
+    /// A new weak global reference, or null for null.
     pub fn weak(object: Option<Ref>) -> JObject {
         JObject(object.map_or(0, |_| Box::into_raw(Box::new(WeakRoot::new(object))) as u64 | JObject::WEAK))
     }
@@ -167,6 +177,7 @@ impl JObject {
         (self.0 & !JObject::KIND) as *mut T
     }
 
+    /// Its object now.
     pub fn get(self) -> Option<Ref> {
         // SAFETY: the reference has not been deleted, so its box is there.
         unsafe {
@@ -183,6 +194,7 @@ impl JObject {
         if self.0 == 0 { 0 } else { (self.0 & JObject::KIND) as i32 + 1 }
     }
 
+    /// Ends a reference of any kind.
     pub fn delete(self) {
         // SAFETY: as in `get`, and C uses the reference no more.
         unsafe {

@@ -11,6 +11,7 @@ use crate::runtime::{Result, Thread};
 
 type Attach = unsafe extern "C" fn(usize, &mut *const Env, Option<&JavaVMAttachArgs>) -> i32;
 
+/// The table that a `JavaVM*` points to.
 #[repr(C)]
 pub struct Functions {
     reserved: [usize; 3],
@@ -30,10 +31,12 @@ static JAVA_VM: &Functions = &Functions {
     attach_as_daemon: attach::<true>,
 };
 
+/// Whether this is one of the `JNI_VERSION_*` constants.
 pub fn is_supported_version(version: i32) -> bool {
     matches!((version >> 16, version & 0xFFFF), (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19 | 20 | 21 | 24, 0))
 }
 
+/// `GetJavaVM`.
 pub extern "C" fn get_java_vm(_: usize, vm: &mut &'static &'static Functions) -> i32 {
     *vm = &JAVA_VM;
     JNI_OK

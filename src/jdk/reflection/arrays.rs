@@ -7,6 +7,7 @@ use crate::runtime::{
     Class, Fault, HasClass, JavaValue, Method, Native, Result, Thread, Thrown, check_index, wrappers,
 };
 
+/// All of its natives.
 pub fn natives(method: &'static Method) -> Option<Native> {
     let types = method.parsed_descriptor();
     Some(match method.name {
@@ -60,6 +61,7 @@ pub fn convert<'a>(reference: JavaValue<'a>, wanted: &'static Class) -> Option<J
     wrappers::unwrap(reference, wanted.scalar()).filter(|_| fits)
 }
 
+/// Throws for an argument of the wrong type.
 pub fn mismatch(thread: &'static Thread) -> Thrown {
     thread.throw(Fault::IllegalArgument, "argument type mismatch")
 }

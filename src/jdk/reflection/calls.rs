@@ -8,6 +8,7 @@ use crate::jdk::natives::native;
 use crate::jdk::unsafe_runtime::allocate_instance;
 use crate::runtime::{Fault, HasClass, Method, Native, Result, Thread, Thrown, wrappers};
 
+/// The natives of the two native accessors.
 pub fn natives(names: (&str, &str)) -> Option<Native> {
     Some(match names {
         ("jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor", "invoke0") => {

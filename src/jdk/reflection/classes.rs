@@ -10,6 +10,7 @@ use crate::runtime::{Class, Fault, KnownField, Native, Result, Slot, Thread, Thr
 const CONSTANT_POOL: &str = "jdk/internal/reflect/ConstantPool";
 static POOL_OWNER: KnownField = KnownField::new(CONSTANT_POOL, "constantPoolOop");
 
+/// The natives of `Class`, `Reflection` and `ConstantPool` that read a class file.
 pub fn natives(names: (&str, &'static str)) -> Option<Native> {
     match names {
         ("java/lang/Class", name) => of_class(name),

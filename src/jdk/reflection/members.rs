@@ -20,6 +20,7 @@ const COMPONENT: &str = "java/lang/reflect/RecordComponent";
 const FIELD_MODIFIERS: u16 = 0x50df;
 const METHOD_MODIFIERS: u16 = 0x1dff;
 
+/// The natives that make reflective objects, or read their attributes.
 pub fn natives(names: (&str, &str)) -> Option<Native> {
     Some(match names {
         ("java/lang/Class", "getDeclaredFields0") => native!(|thread, class: &Class, only_public: bool| {

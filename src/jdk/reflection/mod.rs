@@ -13,6 +13,7 @@ use crate::heap::Local;
 use crate::layout::Scalar;
 use crate::runtime::{Class, Method, Native, Result, Thread, known, strings};
 
+/// The natives of all three parts.
 pub fn natives(method: &'static Method) -> Option<Native> {
     match names(method) {
         ("java/lang/reflect/Array", _) => arrays::natives(method),
