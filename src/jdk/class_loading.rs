@@ -122,7 +122,13 @@ fn definition<'a>(loader: &Loader, name: Option<&'a str>, bytes: Vec<u8>) -> Def
     Definition { name, source, ..Definition::new(bytes) }
 }
 
-/// Defines an ordinary class from a copy of its bytes. The name is a binary one.
+/// Whether the class is in `java` or under it. It stays out of line, since its caller recurses for each superclass.
+#[inline(never)]
+fn is_reserved(loader: &Loader, bytes: &[u8]) -> bool {
+    ClassFile::parse_with(bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"))
+}
+
+/// Defines an ordinary class. The name is a binary one.
 pub fn define(
     thread: &'static Thread,
     loader: &'static Loader,
@@ -130,9 +136,8 @@ pub fn define(
     bytes: Vec<u8>,
     domain: Option<Handle>,
 ) -> Result<&'static Class> {
-    let is_reserved = || ClassFile::parse_with(&bytes, loader.arena).is_ok_and(|file| file.name.starts_with("java/"));
     // `ClassLoader` has made this check if it was told the name.
-    if name.is_none() && !loader.is_boot() && is_reserved() {
+    if name.is_none() && !loader.is_boot() && is_reserved(loader, &bytes) {
         return Err(thread.throw_named("java/lang/SecurityException", Some("Prohibited package name: java")));
     }
     let name = name.map(|name| name.replace('.', "/"));

@@ -82,7 +82,7 @@ impl Loader {
             Cow::Borrowed(bytes) => bytes,
             Cow::Owned(bytes) => arena.alloc_bytes(bytes),
         };
-        let file = arena.alloc(as_loaded(parse(thread, arena, bytes, &definition)?, &definition));
+        let file = parse_into(thread, arena, bytes, &definition)?;
         definition.check_name(thread, file)?;
         let class =
             self.while_defining(thread, file.name, &definition, || self.build(thread, arena, file, &definition))?;
@@ -267,6 +267,17 @@ fn bindable_if_needed(shape: Shape, superclass: Option<&'static Class>, fields: 
 
 fn refuse_duplicate(thread: &'static Thread, class: &Class) -> Thrown {
     thread.throw(Fault::Linkage, format!("attempted duplicate class definition for {class}"))
+}
+
+/// It stays out of line, since its caller recurses for each superclass.
+#[inline(never)]
+fn parse_into(
+    thread: &'static Thread,
+    arena: &'static Arena,
+    bytes: &'static [u8],
+    definition: &Definition<'_>,
+) -> Result<&'static ClassFile<'static>> {
+    Ok(arena.alloc(as_loaded(parse(thread, arena, bytes, definition)?, definition)))
 }
 
 fn parse<'a>(
