@@ -47,6 +47,11 @@ impl Caller {
         outcome.map_or(0, Slot::slot)
     }
 
+    /// The same, for an action without a result.
+    pub fn run(self, action: impl FnOnce(&'static Thread) -> Result<()>) {
+        self.enter(action);
+    }
+
     fn enter_for_object(self, action: impl FnOnce(&'static Thread) -> Result<Local>) -> Option<Ref> {
         // SAFETY: the object was held until now.
         unsafe { Option::from_slot(self.enter(action)) }

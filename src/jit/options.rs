@@ -15,7 +15,7 @@ pub struct Options {
     /// Print the graph after each pass too.
     pub dump_passes: bool,
     pub off: Vec<String>,
-    /// Check the graph after each pass, and have Cranelift verify its input.
+    /// Check the graph after each pass, and have the register allocator verify its input.
     pub check: bool,
     /// Add the time of each pass to the log.
     pub time: bool,

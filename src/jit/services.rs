@@ -33,7 +33,7 @@ pub unsafe fn interpret(method: usize, registers: &mut CallRegisters, stub: Retu
         _ => unreachable!("only the call of a method comes here"),
     };
     // SAFETY: the registers hold the arguments of a call with that signature.
-    caller.enter(|thread| unsafe { interpreter::enter_from_compiled(thread, method, registers, signature) });
+    caller.run(|thread| unsafe { interpreter::enter_from_compiled(thread, method, registers, signature) });
 }
 
 /// # Safety
@@ -46,25 +46,25 @@ pub unsafe fn serve(stub: ReturnSlot) {
     let object = || unsafe { Ref::from_slot(frame.operand(0, Kind::Ref)) };
     match frame.site.service {
         Service::Call(_) | Service::Helper => unreachable!("these have stubs of their own"),
-        Service::Poll => caller.enter(|thread| {
+        Service::Poll => caller.run(|thread| {
             thread.mutator().poll();
             stress::at_safepoint(thread);
             Ok(())
         }),
-        Service::Enter => caller.enter(|thread| {
+        Service::Enter => caller.run(|thread| {
             thread.mutator().poll();
             thread.check_stack()
         }),
-        Service::Allocate { class, length } => caller.enter(|thread| allocate(thread, frame, class, length)),
-        Service::Lock => caller.enter(|thread| {
+        Service::Allocate { class, length } => caller.run(|thread| allocate(thread, frame, class, length)),
+        Service::Lock => caller.run(|thread| {
             monitor::enter(thread, thread.hold(object()).handle());
             Ok(())
         }),
-        Service::Unlock => caller.enter(|thread| monitor::exit(thread, object())),
-        Service::LookUp(question) => return look_up(frame, question),
-        Service::Step { awaits_link } => caller.enter(|thread| step(thread, frame, awaits_link)),
-        Service::Deoptimize(exit) => return deoptimize(caller, frame, &frame.code.exits[exit as usize]),
-    };
+        Service::Unlock => caller.run(|thread| monitor::exit(thread, object())),
+        Service::LookUp(question) => look_up(frame, question),
+        Service::Step { awaits_link } => caller.run(|thread| step(thread, frame, awaits_link)),
+        Service::Deoptimize(exit) => deoptimize(caller, frame, &frame.code.exits[exit as usize]),
+    }
 }
 
 fn allocate(thread: &'static Thread, frame: CompiledFrame, class: &'static Class, length: Option<i32>) -> Result<()> {

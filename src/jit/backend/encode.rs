@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::assembler::{Assembler, Label};
+use super::copies::Copies;
 use super::function::{Content, Function};
 use super::instruction::{Address, Arg, Base, Departure, Instruction, OnThrow, Piece, SitePlan, Slot};
 use super::order::Order;
@@ -47,6 +48,7 @@ struct Encoder<'a> {
     targets: Vec<Label>,
     /// The block that follows the current one in memory.
     next_block: Option<Label>,
+    copies: Copies,
     /// Instructions with pieces out of line, each with the index of the first.
     postponed: Vec<(Inst, usize)>,
     /// Guards that leave with the same values in the same places share their way out.
@@ -72,6 +74,7 @@ pub fn encode(graph: &Graph, order: &Order, function: &Function, allocation: &Ou
         frame_bytes,
         targets: jump_targets(function, allocation),
         next_block: None,
+        copies: Copies::default(),
         postponed: Vec::new(),
         departures: indexmap::IndexMap::default(),
         sites: Vec::new(),
@@ -111,20 +114,30 @@ impl Encoder<'_> {
                 laid_out.push((label, std::mem::take(&mut is_loop_top)));
             }
         }
+        let copies = Copies::at_block_starts(self.function, self.allocation);
         for (place, &(label, is_loop_top)) in laid_out.iter().enumerate() {
             if is_loop_top {
                 self.assembler.align(LOOP_ALIGNMENT, LOOP_ALIGNMENT);
             }
             self.assembler.bind(label);
+            self.copies = copies[label.0 as usize];
             self.next_block = laid_out.get(place + 1).map(|&(next, _)| next);
             for step in self.allocation.block_insts_and_edits(self.function, regalloc2::Block::new(label.0 as usize)) {
                 match step {
-                    InstOrEdit::Inst(instruction) => self.pieces(instruction, 0),
-                    InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to),
+                    InstOrEdit::Inst(instruction) => {
+                        self.copies.forget_written(self.function, self.allocation, instruction);
+                        self.pieces(instruction, 0);
+                    }
+                    InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                        if !self.copies.are_equal(from, to) {
+                            self.copy(self.copies.nearest(from), to);
+                        }
+                        self.copies.note_move(from, to);
+                    }
                 }
             }
         }
-        self.next_block = None;
+        (self.next_block, self.copies) = Default::default();
     }
 
     fn slow_paths(&mut self) {
@@ -293,7 +306,7 @@ impl Encoder<'_> {
         let mut placed: SmallVec<[Placed; 4]> = SmallVec::new();
         for &arg in args {
             placed.push(match arg {
-                Arg::Operand(slot, size) => place(allocations[usize::from(slot.0)], size),
+                Arg::Operand(slot, size) => place(self.copies.nearest(allocations[usize::from(slot.0)]), size),
                 Arg::Fixed(register) => Placed::Register(register),
                 Arg::Immediate(number) => Placed::Immediate(number),
                 Arg::Constant(label) => {

@@ -12,6 +12,7 @@
 #![forbid(unsafe_code)]
 
 mod assembler;
+mod copies;
 mod encode;
 mod function;
 mod instruction;

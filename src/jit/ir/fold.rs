@@ -143,7 +143,7 @@ impl Cursor<'_> {
                 return Some(self.binary(op, b, a));
             }
             (_, Some(bits)) if operands.is_floating() => return self.fold_float_with_constant(op, a, bits),
-            (_, None) if operands.is_floating() => return None,
+            (_, None) if operands.is_floating() => return (matches!(op, Min | Max) && a == b).then_some(a),
             (_, Some(n)) => return self.fold_with_constant(op, a, n as i64),
             _ => {}
         }

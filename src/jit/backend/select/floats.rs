@@ -161,13 +161,26 @@ impl Selector<'_> {
         let (args, mut x) = (self.args(node), Instruction::default());
         let [a, b] = args.map(|arg| x.read(self.register(arg)).xmm());
         let result = x.write_early(self.own_register(node)).xmm();
-        let [other, is_nan] = [(); 2].map(|()| x.write_early(self.temporary(RegClass::Float)).xmm());
+        let other = x.write_early(self.temporary(RegClass::Float)).xmm();
         x.op(self.form(node, extreme), [result, a, b]);
         x.op(self.form(node, extreme), [other, b, a]);
         x.op(combined, [result, result, other]);
-        x.op(self.form(node, forms::COMPARE), [is_nan, a, b, immediate(predicate::UNORDERED)]);
-        x.op(self.form(node, forms::ADD), [other, a, b]);
-        x.op(self.form(node, forms::BLEND), [result, result, other, is_nan]);
+        // A sum passes a NaN on.
+        if self.graph[node].is_vector {
+            let is_nan = x.write_early(self.temporary(RegClass::Float)).xmm();
+            x.op(self.form(node, forms::COMPARE), [is_nan, a, b, immediate(predicate::UNORDERED)]);
+            x.op(self.form(node, forms::ADD), [other, a, b]);
+            x.op(self.form(node, forms::BLEND), [result, result, other, is_nan]);
+        } else {
+            let [has_nan, done] = [(); 2].map(|()| self.function.new_label());
+            x.op(ordering(self.graph[node].kind == Kind::Double), [a, b]);
+            x.jump_if(Condition::UNORDERED, has_nan);
+            x.bind(done);
+            x.piece(Piece::OutOfLine);
+            x.bind(has_nan);
+            x.op(self.form(node, forms::ADD), [result, a, b]);
+            x.jump(done);
+        }
         self.emit(x);
     }
 

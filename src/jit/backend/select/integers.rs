@@ -74,7 +74,7 @@ impl Selector<'_> {
             UnaryOp::ReverseBytes => return self.in_place(from.pick([Bswap_r32, Bswap_r64]), node),
             UnaryOp::ToBoolean => return self.alu_with_constant(&AND, node, operand, 1),
             UnaryOp::Abs => return self.absolute(node),
-            UnaryOp::ToFloat | UnaryOp::ToDouble => return self.to_floating(node, is_double),
+            UnaryOp::ToFloat | UnaryOp::ToDouble => return self.convert_to_floating(node, is_double),
             UnaryOp::ToInt => (Mov_r32_rm32, Size::Int, to),
             UnaryOp::ToLong => (Movsxd_r64_rm32, from, to),
             UnaryOp::ToByte => (Movsx_r32_rm8, Size::Byte, to),
@@ -111,7 +111,7 @@ impl Selector<'_> {
         self.emit(x);
     }
 
-    fn to_floating(&mut self, node: Value, is_double: bool) {
+    fn convert_to_floating(&mut self, node: Value, is_double: bool) {
         let (operand, mut x) = (self.graph[node].args[0], Instruction::default());
         let size = self.size_of(operand);
         let number = x.input(self.input(operand), size);

@@ -205,6 +205,8 @@ impl Selector<'_> {
             x.op(code, [result, input]);
             return self.emit(x);
         }
+        let repeats_pair = lanes.len() == 4 && lanes[..2] == lanes[2..];
+        let lanes = if repeats_pair { &lanes[..2] } else { &lanes[..] };
         let lanes: Vec<Arg> = lanes.iter().map(|&lane| x.read(self.register(lane)).sized(size)).collect();
         let result = if lanes.len() > 2 { x.write_early(result) } else { x.write(result) }.xmm();
         let mut so_far = lanes[0];
@@ -225,6 +227,9 @@ impl Selector<'_> {
                 }
             }
             so_far = result;
+        }
+        if repeats_pair {
+            x.op(VEX_Vmovddup_xmm_xmmm64, [result, result]);
         }
         self.emit(x);
     }
