@@ -14,7 +14,6 @@ class Main {
     //? graph 0 Store
     //? loop 4 mulsd
     //? loop 0 rsp
-    //? loop 0 rbp
     //? loop 0 call
     static int escape(Complex c, int limit) {
         Complex z = c;
