@@ -16,7 +16,8 @@ fn main() -> ExitCode {
     };
     let all = trials("samples", on_byval)
         .chain(trials("tests/programs", on_both))
-        .chain(trials("tests/optimizer", compiled_on_both));
+        .chain(trials("tests/optimizer", compiled_on_both))
+        .chain(trials("tests/stored", from_stored_jar));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
 }
 
@@ -46,4 +47,13 @@ fn compiled_on_both(program: &Program) -> Result<(), Failed> {
     with_switches(program, &["--jit=wait"])?;
     with_switches(program, &["--jit=wait", "--jit=threshold=200"])?;
     on_hotspot(program, &["-Xint"])
+}
+
+/// Class files that a release has written must open in every later one.
+fn from_stored_jar(program: &Program) -> Result<(), Failed> {
+    let (jar, main) = (program.path.with_extension("jar"), program.path.file_stem().unwrap());
+    for mode in ["-Xint", "-Xcomp"] {
+        program.judge(&run(byval().args(["run", mode, "-cp"]).arg(&jar).arg(main)))?;
+    }
+    Ok(())
 }
