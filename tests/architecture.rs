@@ -1,5 +1,6 @@
 //! The shape of the source tree, as `docs/architecture.md` gives it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -34,13 +35,9 @@ fn a_folder_imports_only_those_below_it() {
     for (level, folder) in folders.iter().enumerate() {
         for path in sources(&Path::new(ROOT).join("src").join(folder)) {
             let text = fs::read_to_string(&path).unwrap();
-            for path_after_crate in text.split("crate::").skip(1) {
-                let group = path_after_crate.strip_prefix('{').and_then(|group| group.split('}').next());
-                let names = group.map_or(vec![path_after_crate], |group| group.split(',').map(str::trim).collect());
-                let mut heads = names.iter().filter_map(|name| name.split(|c: char| !c.is_alphanumeric()).next());
-                let higher = heads.find(|head| folders[..level].iter().any(|higher| higher == head));
-                assert_eq!(higher, None, "{} imports a folder above its own", path.display());
-            }
+            let higher =
+                names_after(&text, "crate::").into_iter().find(|&name| folders[..level].iter().any(|it| it == name));
+            assert_eq!(higher, None, "{} imports a folder above its own", path.display());
         }
     }
 }
@@ -50,4 +47,60 @@ fn every_file_opens_with_what_it_is_for() {
     for path in sources(&Path::new(ROOT).join("src")) {
         assert!(fs::read_to_string(&path).unwrap().starts_with("//! "), "{}", path.display());
     }
+}
+
+/// The names that follow a prefix in a text, each of a group in braces included.
+fn names_after<'a>(text: &'a str, prefix: &str) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for rest in text.split(prefix).skip(1) {
+        let group = rest.strip_prefix('{').and_then(|group| group.split(';').next());
+        for path in group.map_or(vec![rest], |group| group.split(',').collect()) {
+            names.extend(path.trim_start().split(|letter: char| !letter.is_alphanumeric() && letter != '_').next());
+        }
+    }
+    names
+}
+
+/// For each file or folder in a module, which of its siblings it imports.
+fn imports_within(module: &str) -> BTreeMap<String, Vec<String>> {
+    let folder = Path::new(ROOT).join("src").join(module.replace("::", "/"));
+    let mut imports = BTreeMap::<String, Vec<String>>::new();
+    for path in sources(&folder) {
+        let mut inner: Vec<String> = path
+            .strip_prefix(&folder)
+            .unwrap()
+            .with_extension("")
+            .iter()
+            .map(|part| part.display().to_string())
+            .collect();
+        inner.pop_if(|last| last == "mod");
+        let Some(member) = inner.first() else { continue };
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod").next().unwrap();
+        let mut names = names_after(code, &format!("crate::{module}::"));
+        names.extend(names_after(code, &"super::".repeat(inner.len())));
+        imports
+            .entry(member.clone())
+            .or_default()
+            .extend(names.into_iter().filter(|name| name != member).map(String::from));
+    }
+    imports
+}
+
+fn assert_no_circles_within(module: &str) {
+    let mut left = imports_within(module);
+    for member in left.keys() {
+        if Path::new(ROOT).join("src").join(module.replace("::", "/")).join(member).is_dir() {
+            assert_no_circles_within(&format!("{module}::{member}"));
+        }
+    }
+    while let Some(lowest) = left.keys().find(|&member| left[member].iter().all(|name| !left.contains_key(name))) {
+        left.remove(&lowest.clone());
+    }
+    assert!(left.is_empty(), "imports run in a circle in {module}, among {:?}", left.keys());
+}
+
+#[test]
+fn imports_run_one_way_inside_jdk() {
+    assert_no_circles_within("jdk");
 }

@@ -2,64 +2,26 @@
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
-use std::{fs, io, process};
+use std::{io, process};
 
-use indexmap::IndexMap;
-
-use super::boot::{self, Jdk, StaticField, jdk};
-use super::flags::Flags;
-use super::image::Image;
+use super::boot;
+use super::c::libraries;
+use super::classes::class_loading;
+use super::host::exit::exit;
+use super::host::image::Image;
+use super::host::installation::Jdk;
+use super::host::request::{Launch, Task};
+use super::host::static_field::StaticField;
+use super::jni;
 use super::natives::string_array;
-use super::{Assertions, class_loading, crash, libraries, signals, threads};
+use super::stacks::{crash, traces};
+use super::threads::{lifecycle, signals};
 use crate::classfile::AccessFlags;
 use crate::platform::callgrind;
 use crate::platform::process::raise_file_limit;
-use crate::platform::resources::Allowance;
 use crate::platform::{clock::Clock, memory};
-use crate::runtime::{Class, Loader, Method, Options, Result, Thread, Vm, strings, vm};
+use crate::runtime::{Class, Method, Result, Thread, Vm, strings};
 use crate::{arguments, heap, interpreter};
-
-#[derive(Debug, Default, PartialEq, Eq)]
-pub enum Task {
-    #[default]
-    Nothing,
-    Class(String),
-    Jar(String),
-    /// `MODULE` or `MODULE/CLASS`.
-    Module(String),
-    ListModules,
-    DescribeModule(String),
-}
-
-#[derive(Default)]
-pub struct Launch {
-    pub task: Task,
-    pub arguments: Vec<String>,
-    pub properties: IndexMap<String, String>,
-    pub vm: Options,
-    pub flags: Flags,
-    pub allowance: Allowance,
-    /// The options as they were given, for the program to read.
-    pub vm_arguments: Vec<String>,
-    pub assertions: Assertions,
-    /// Whether to print the version first, and if so whether to standard error.
-    pub version_to_stderr: Option<bool>,
-    /// The `-XshowSettings` option.
-    pub show_settings: Option<String>,
-    pub stats: Option<PathBuf>,
-    /// Whether callgrind is to start counting at `main`.
-    pub starts_callgrind: bool,
-    /// Runs in place of the task, with the application's class loader, and returns the exit status.
-    pub tool: Option<Box<Tool>>,
-    /// Given a binary name, may supply a class file to the application's class loader ahead of the class path.
-    pub late_classes: Option<Box<LateClasses>>,
-    /// Runs when the program has ended, and tells whether all went well.
-    pub at_exit: Option<Box<dyn Fn() -> bool + Send + Sync>>,
-}
-
-pub type LateClasses = dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync;
-pub type Tool = dyn Fn(&'static Thread, &'static Loader) -> i32 + Send + Sync;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -86,6 +48,7 @@ pub fn launch(jdk_home: &Path, launch: Launch) -> std::result::Result<Infallible
     let image = Image::open(jdk_home).map_err(unusable)?;
     let libjava = libraries::open(jdk_home, &jdk_home.join("lib/libjava.so")).map_err(unusable)?;
     let jdk = Jdk { home: jdk_home.to_owned(), image, libjava, launch, started_at }.install();
+    jni::fill_table();
     signals::prepare();
     crash::report_crashes();
     let main = std::thread::Builder::new().stack_size(Thread::machine_stack_bytes(jdk.launch.vm.stack_bytes));
@@ -103,16 +66,16 @@ fn live(jdk: &'static Jdk) {
     let group = match boot::boot(thread) {
         Ok(group) => group.unwrap_or_else(|| process::exit(1)),
         Err(thrown) => {
-            let failure = super::traces::describe(*thread.catch(thrown));
+            let failure = traces::describe(*thread.catch(thrown));
             give_up(format!("the class library of the JDK in {} threw {failure}", jdk.home.display()))
         }
     };
     let outcome = run(thread, &jdk.launch);
     let status = i32::from(outcome.is_err());
-    threads::retire(thread, outcome);
-    threads::wait_for_user_threads(thread);
+    lifecycle::retire(thread, outcome);
+    lifecycle::wait_for_user_threads(thread);
     // Whatever goes wrong in here, the process ends with the status of `main`.
-    let _ = threads::adopt(thread, group, Some("DestroyJavaVM"), false)
+    let _ = lifecycle::adopt(thread, group, Some("DestroyJavaVM"), false)
         .and_then(|()| thread.call_static("java/lang/Shutdown", "shutdown", "()V", arguments![]));
     exit(status);
 }
@@ -174,32 +137,4 @@ fn call_main(thread: &'static Thread, class: &'static Class, main: &'static Meth
     thread.call(class.resolve_method(thread, "<init>", "()V", false)?, arguments![&instance])?;
     arguments.insert(0, instance.into());
     thread.call_virtual(main, arguments).map(drop)
-}
-
-pub fn exit(status: i32) -> ! {
-    let has_failed = jdk().launch.at_exit.as_ref().is_some_and(|at_exit| !at_exit());
-    let status = if has_failed && status == 0 { 1 } else { status };
-    if let Some(path) = &jdk().launch.stats {
-        let heap = heap::statistics();
-        let stats = serde_json::json!({
-            "allocated_bytes": heap.allocated_bytes,
-            "gc_count": heap.collections,
-            "gc_milliseconds": heap.collection_time.as_millis() as u64,
-            "compiled_methods": vm().compiled_methods.load(Relaxed),
-            "deoptimizations": vm().deoptimizations.load(Relaxed),
-        });
-        if let Err(error) = fs::write(path, format!("{stats:#}\n")) {
-            eprintln!("error: cannot write {}: {error}", path.display());
-            end_process(status.max(1));
-        }
-    }
-    end_process(status)
-}
-
-/// The exit handlers of C libraries take apart what Java threads may still be calling, so those stop first.
-fn end_process(status: i32) -> ! {
-    match Thread::current().map(Thread::mutator) {
-        Some(mutator) => mutator.running(|| mutator.stop_the_world(|| process::exit(status))),
-        None => process::exit(status),
-    }
 }

@@ -1,10 +1,10 @@
 //! `Call…Method` and `NewObject`. A method knows its types, so one function serves all ten kinds of result.
 
 use super::convert::{FromC, ToC, value_from_c};
-use super::env::Env;
-use super::table::{Table, entries};
 use crate::heap::Local;
-use crate::jdk::unsafe_runtime::allocate_instance;
+use crate::jdk::env::Env;
+use crate::jdk::env::table::{Table, entries};
+use crate::jdk::reflection::allocate_instance;
 use crate::layout::Scalar;
 use crate::platform::foreign::{Returned, VaList, variadic_function};
 use crate::runtime::{Class, JavaValue, Method, Result, Thread};
@@ -41,7 +41,7 @@ macro_rules! caller {
     }};
 }
 
-pub(super) fn fill(table: &mut Table) {
+pub(super) fn fill(table: &Table) {
     entries! {
         table;
         NewObject => caller!(New, Variadic),

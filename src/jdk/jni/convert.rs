@@ -2,9 +2,9 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::env::{Env, JObject};
 use crate::classfile::decode_modified_utf8;
 use crate::heap::{Elements, Local, Primitive, Ref};
+use crate::jdk::env::{Env, JObject};
 use crate::layout::{Kind, Scalar};
 use crate::runtime::{Class, Field, JavaValue, Method, Result, Slot, Thread};
 
@@ -13,7 +13,8 @@ use crate::runtime::{Class, Field, JavaValue, Method, Result, Slot, Thread};
 macro_rules! function {
     (|$thread:tt $(, $name:tt: $type:ty)* $(,)?| $body:expr) => {{
         unsafe extern "C" fn function(_: usize, a: u64, b: u64, c: u64, d: u64) -> $crate::platform::foreign::Returned {
-            use $crate::jdk::jni::{Env, convert};
+            use $crate::jdk::env::Env;
+        use $crate::jdk::jni::convert;
             Env::call_in(&mut |thread| {
                 let mut _words = [a, b, c, d].into_iter();
                 // SAFETY: the JNI specification makes the caller pass a word of this type.

@@ -4,10 +4,10 @@
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 
 use super::convert::{Buffer, FromC, Text, encode_modified_utf8, function, value_from_c};
-use super::env::Env;
-use super::table::{Table, entries};
 use crate::arguments;
 use crate::heap::{Elements, Local, Ref};
+use crate::jdk::env::Env;
+use crate::jdk::env::table::{Table, entries};
 use crate::layout::Scalar;
 use crate::platform::foreign::Returned;
 use crate::runtime::{Class, Fault, Field, HasClass, JavaValue, KnownField, Result, Thread, strings};
@@ -15,7 +15,7 @@ use crate::runtime::{Class, Fault, Field, HasClass, JavaValue, KnownField, Resul
 static ADDRESS: KnownField = KnownField::new("java/nio/Buffer", "address");
 static CAPACITY: KnownField = KnownField::new("java/nio/Buffer", "capacity");
 
-pub(super) fn fill(table: &mut Table) {
+pub(super) fn fill(table: &Table) {
     entries! {
         table;
         GetObjectField | GetBooleanField | GetByteField | GetCharField | GetShortField | GetIntField

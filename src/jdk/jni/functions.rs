@@ -3,14 +3,16 @@
 use jni_sys::{JNI_ERR, JNI_OK, JNINativeMethod};
 
 use super::convert::{Buffer, FromC, ToC, function};
-use super::env::{Env, JObject, fatal};
-use super::table::{Table, entries};
 use super::{binding, java_vm};
 use crate::arguments;
 use crate::heap::{Local, Ref};
+use crate::jdk::classes::class_loading;
+use crate::jdk::env::table::{Table, entries};
+use crate::jdk::env::{Env, JObject, fatal};
 use crate::jdk::natives::names;
-use crate::jdk::unsafe_runtime::allocate_instance;
-use crate::jdk::{class_loading, reflection, threads, traces};
+use crate::jdk::reflection::{self, allocate_instance};
+use crate::jdk::stacks::traces;
+use crate::jdk::threads::lifecycle;
 use crate::platform::foreign::Returned;
 use crate::runtime::{Class, Fault, Field, HasClass, Loader, Method, Result, Thread, strings};
 
@@ -25,7 +27,7 @@ macro_rules! bare_function {
     }};
 }
 
-pub(super) fn fill(table: &mut Table) {
+pub(super) fn fill(table: &Table) {
     entries! {
         table;
         GetVersion => function!(|_| Ok(jni_sys::JNI_VERSION_24)),
@@ -127,7 +129,7 @@ pub(super) fn fill(table: &mut Table) {
         }),
         GetJavaVM => java_vm::get_java_vm as *const () as usize,
         GetModule => function!(|_, class: &Class| Ok(class.module())),
-        IsVirtualThread => function!(|_, object: Option<Ref>| Ok(object.is_some_and(threads::is_virtual))),
+        IsVirtualThread => function!(|_, object: Option<Ref>| Ok(object.is_some_and(lifecycle::is_virtual))),
     }
 }
 

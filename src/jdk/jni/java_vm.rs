@@ -3,9 +3,9 @@
 use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMAttachArgs};
 
 use super::convert::FromC;
-use super::env::Env;
 use crate::heap::Local;
-use crate::jdk::threads;
+use crate::jdk::env::Env;
+use crate::jdk::threads::lifecycle;
 use crate::platform;
 use crate::runtime::{Result, Thread};
 
@@ -94,9 +94,9 @@ unsafe fn adopt(thread: &'static Thread, arguments: Option<&JavaVMAttachArgs>, i
     let (name, group) = arguments.map_or((0, 0), |arguments| (arguments.name as u64, arguments.group as u64));
     // SAFETY: the caller's promise.
     let (name, group) = unsafe { (Option::<String>::from_c(thread, name)?, Option::<Local>::from_c(thread, group)?) };
-    threads::adopt(
+    lifecycle::adopt(
         thread,
-        thread.non_null(group.as_ref().map(Local::handle).or(threads::main_group()))?,
+        thread.non_null(group.as_ref().map(Local::handle).or(lifecycle::main_group()))?,
         name.as_deref(),
         is_daemon,
     )
@@ -114,7 +114,7 @@ extern "C" fn detach() -> i32 {
         Some(thread) if thread.stack.depth() > 0 => return JNI_ERR,
         Some(thread) => {
             thread.mutator().return_from_c();
-            threads::retire(thread, thread.check_pending());
+            lifecycle::retire(thread, thread.check_pending());
             // SAFETY: this is the last use of the record.
             unsafe { thread.detach() };
         }

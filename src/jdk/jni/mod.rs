@@ -7,11 +7,33 @@ mod binding;
 mod calls;
 mod convert;
 mod data;
-mod env;
 mod functions;
 mod java_vm;
-mod table;
 
-pub use binding::{Binding, CLibrary, bind};
-pub use env::{Env, fatal};
+pub use binding::bind;
 pub use java_vm::{attach_for_life, is_supported_version};
+
+use super::env::table::Table;
+
+/// Must come before any C code is given a `JNIEnv`.
+pub fn fill_table() {
+    let table = Table::get();
+    functions::fill(table);
+    calls::fill(table);
+    data::fill(table);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::jdk::env::table::Layout;
+
+    #[test]
+    fn every_entry_but_the_reserved_ones_is_filled() {
+        fill_table();
+        let addresses = Table::get().addresses();
+        let (reserved, functions) = addresses.split_at(std::mem::offset_of!(Layout, GetVersion) / size_of::<usize>());
+        assert_eq!(reserved, [0; 4]);
+        assert_eq!(functions.iter().position(|&function| function == 0), None);
+    }
+}

@@ -1,11 +1,11 @@
 //! `Method.invoke` and `Constructor.newInstance`, where the library does not use method handles for them.
 
+use super::allocate_instance;
 use super::arrays::{convert, mismatch};
 use super::method_of;
 use crate::arguments;
 use crate::heap::{Handle, Local};
 use crate::jdk::natives::native;
-use crate::jdk::unsafe_runtime::allocate_instance;
 use crate::runtime::{Fault, HasClass, Method, Native, Result, Thread, Thrown, wrappers};
 
 /// The natives of the two native accessors.

@@ -3,8 +3,10 @@
 mod arrays;
 mod calls;
 mod classes;
+mod instances;
 mod members;
 
+pub use instances::allocate_instance;
 pub use members::{field_of, method_of, reflect_field, reflect_method};
 
 use super::natives::names;
