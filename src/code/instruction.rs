@@ -42,6 +42,42 @@ impl Pc {
     }
 }
 
+/// Defines the index into one of the lists of [`RegisterCode`]. What the runtime keeps for each entry is in the same order.
+macro_rules! list_index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(pub u16);
+
+        impl $name {
+            #[inline]
+            pub fn index(self) -> usize {
+                usize::from(self.0)
+            }
+        }
+    };
+}
+
+list_index! {
+    /// An entry of [`RegisterCode::fields`].
+    FieldSiteId
+}
+
+list_index! {
+    /// An entry of [`RegisterCode::calls`].
+    CallSiteId
+}
+
+list_index! {
+    /// An entry of [`RegisterCode::switches`].
+    SwitchId
+}
+
+list_index! {
+    /// An entry of [`RegisterCode::loops`].
+    LoopId
+}
+
 /// An entry of the declaring class's constant pool, resolved when its instruction first runs.
 pub type PoolIndex = u16;
 
@@ -56,7 +92,7 @@ pub enum OnNull {
     Default,
 }
 
-/// A `site`, `table` or `index` counts into the list of that purpose in [`RegisterCode`].
+/// One instruction. What does not fit its 16 bytes is in a list of [`RegisterCode`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[rustfmt::skip]
 pub enum Instr {
@@ -78,19 +114,19 @@ pub enum Instr {
     Branch { when: Condition, a: Reg, b: Reg, to: Pc },
     /// Compares an int with a constant, or a reference with 0.
     BranchConst { when: Condition, a: Reg, b: i32, to: Pc },
-    Switch { src: Reg, table: u16 },
+    Switch { src: Reg, table: SwitchId },
     /// The target of every backward branch: it polls for safepoints, counts, and is where compiled code takes over.
-    LoopHeader { index: u16 },
+    LoopHeader { index: LoopId },
     Return { src: Reg, count: u16 },
     Throw { src: Reg },
     /// Throws what went wrong when a value class was loaded for this instruction.
     Fail { failure: Failure },
 
     /// The site's form says whether one slot moves or a value's run, whatever form the field turns out to have.
-    GetField { dst: Reg, object: Reg, site: u16 },
-    PutField { object: Reg, src: Reg, site: u16 },
-    GetStatic { dst: Reg, site: u16 },
-    PutStatic { src: Reg, site: u16 },
+    GetField { dst: Reg, object: Reg, site: FieldSiteId },
+    PutField { object: Reg, src: Reg, site: FieldSiteId },
+    GetStatic { dst: Reg, site: FieldSiteId },
+    PutStatic { src: Reg, site: FieldSiteId },
 
     ArrayLength { dst: Reg, array: Reg },
     /// With `Scalar::Ref` the array may be a view of a flat one, and then this boxes; `Scalar::Byte` serves booleans too.
@@ -121,7 +157,7 @@ pub enum Instr {
     FillBox { object: Reg, src: Reg, value: &'static ValueLayout },
 
     /// The arguments are the run at `args`, the result comes back there, and no slot above it survives.
-    Call { args: Reg, site: u16 },
+    Call { args: Reg, site: CallSiteId },
 }
 
 const _: () = assert!(size_of::<Instr>() == 16);
@@ -153,6 +189,7 @@ pub struct FieldSite {
     pub form: Form,
 }
 
+/// Which of the five `invoke` bytecodes a call came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invoke {
     Static,
@@ -173,6 +210,7 @@ pub struct CallSite {
     pub signature: Signature,
 }
 
+/// A `tableswitch` or a `lookupswitch`. Its arms are its cases, and then the default.
 #[derive(Clone, Debug)]
 pub struct SwitchTable {
     /// Sorted by key.
@@ -184,6 +222,7 @@ impl SwitchTable {
     /// The index of the case for `key`, or the number of cases for the default.
     #[inline]
     pub fn arm(&self, key: i32) -> usize {
+        // Where the keys are dense, the distance from the first is the answer.
         let guess = key.wrapping_sub(self.cases.first().map_or(0, |case| case.0)) as usize;
         match self.cases.get(guess) {
             Some(case) if case.0 == key => guess,
@@ -229,7 +268,31 @@ pub struct RegisterCode {
     pub loops: Vec<Box<[Option<Kind>]>>,
 }
 
+// An index that does not fit wraps. Translation rejects such a method before anything reads it.
 impl RegisterCode {
+    pub(super) fn add_field_site(&mut self, site: FieldSite) -> FieldSiteId {
+        self.fields.push(site);
+        FieldSiteId((self.fields.len() - 1) as u16)
+    }
+
+    pub(super) fn add_call_site(&mut self, site: CallSite) -> CallSiteId {
+        self.calls.push(site);
+        CallSiteId((self.calls.len() - 1) as u16)
+    }
+
+    pub(super) fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
+        self.switches.push(table);
+        SwitchId((self.switches.len() - 1) as u16)
+    }
+
+    pub(super) fn add_loop(&mut self, kinds: Box<[Option<Kind>]>) -> LoopId {
+        self.loops.push(kinds);
+        LoopId((self.loops.len() - 1) as u16)
+    }
+}
+
+impl RegisterCode {
+    /// The handlers that cover `pc`, each with its index, in the order in which they are tried.
     pub fn handlers_at(&self, pc: Pc) -> impl Iterator<Item = (usize, &Handler)> {
         self.handlers.iter().enumerate().filter(move |(_, handler)| (handler.start..handler.end).contains(&pc))
     }
@@ -239,7 +302,7 @@ impl RegisterCode {
         let (next, to, table) = match self.instrs[pc.index()] {
             Instr::Jump { to } => (None, Some(to), None),
             Instr::Branch { to, .. } | Instr::BranchConst { to, .. } => (Some(pc.next()), Some(to), None),
-            Instr::Switch { table, .. } => (None, None, Some(&self.switches[usize::from(table)])),
+            Instr::Switch { table, .. } => (None, None, Some(&self.switches[table.index()])),
             Instr::Return { .. } | Instr::Throw { .. } | Instr::Fail { .. } => (None, None, None),
             _ => (Some(pc.next()), None, None),
         };
@@ -248,6 +311,7 @@ impl RegisterCode {
 }
 
 impl Instr {
+    /// Whether a handler may be reached from here. Linking and allocation can fail too.
     pub fn can_throw(self) -> bool {
         match self {
             Instr::Binary { op, kind, .. } => op.divides(kind),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Condition, Instr, OnNull, Pc, Reg, RegisterCode};
+use super::{Condition, FieldSiteId, Instr, LoopId, OnNull, Pc, Reg, RegisterCode};
 use crate::layout::Kind;
 
 impl fmt::Display for Reg {
@@ -14,6 +14,12 @@ impl fmt::Display for Reg {
 impl fmt::Display for Pc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "@{}", self.0)
+    }
+}
+
+impl fmt::Display for LoopId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)
     }
 }
 
@@ -48,7 +54,7 @@ impl RegisterCode {
     pub fn describe(&self, pc: Pc) -> String {
         let operands = self.operands(pc);
         let [a, b, c] = operands.reads.each_ref().map(run);
-        let field = |site: u16| self.fields[usize::from(site)].field;
+        let field = |site: FieldSiteId| self.fields[site.index()].field;
         let text = match self.instrs[pc.index()] {
             Instr::Const { kind: Kind::Ref, .. } => "null".to_owned(),
             Instr::Const { kind: Kind::Float, bits, .. } => format!("{:?}f", f32::from_bits(bits as u32)),
@@ -63,7 +69,7 @@ impl RegisterCode {
             Instr::Branch { when, to, .. } => format!("if {a} {when} {b} goto {to}"),
             Instr::BranchConst { when, b, to, .. } => format!("if {a} {when} {b} goto {to}"),
             Instr::Switch { table, .. } => {
-                let table = &self.switches[usize::from(table)];
+                let table = &self.switches[table.index()];
                 let cases: Vec<_> = table.cases.iter().map(|(key, to)| format!("{key}: {to}, ")).collect();
                 format!("switch {a} {{{}default: {}}}", cases.concat(), table.default)
             }
@@ -96,7 +102,7 @@ impl RegisterCode {
             Instr::Notice { event, .. } => format!("notice {event:?} of {a}"),
             Instr::FillBox { value, .. } => format!("fill {} {a} with {b}", value.name),
             Instr::Call { site, .. } => {
-                let site = &self.calls[usize::from(site)];
+                let site = &self.calls[site.index()];
                 format!("call {} #{} {a}", lowercase(site.invoke), site.method)
             }
         };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Instr, Pc, Reg, RegisterCode};
+use super::{FieldSiteId, Instr, Pc, Reg, RegisterCode};
 
 /// A set of a frame's slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl RegisterCode {
         const NONE: Range<usize> = 0..0;
         let run = |first: Reg, width: usize| first.index()..first.index() + width;
         let one = |slot: Reg| run(slot, 1);
-        let field = |first: Reg, site: u16| run(first, self.fields[usize::from(site)].form.width());
+        let field = |first: Reg, site: FieldSiteId| run(first, self.fields[site.index()].form.width());
         let (writes, reads) = match self.instrs[pc.index()] {
             Instr::Jump { .. } | Instr::LoopHeader { .. } | Instr::Fail { .. } | Instr::Initialize { .. } => {
                 (NONE, [NONE; 3])
@@ -113,7 +113,7 @@ impl RegisterCode {
             Instr::Unbox { dst, src, value, .. } => (run(dst, value.width()), [one(src), NONE, NONE]),
             Instr::FillBox { object, src, value } => (NONE, [one(object), run(src, value.width()), NONE]),
             Instr::Call { args, site } => {
-                let signature = &self.calls[usize::from(site)].signature;
+                let signature = &self.calls[site.index()].signature;
                 (run(args, signature.result_width()), [run(args, signature.argument_width()), NONE, NONE])
             }
         };

@@ -94,12 +94,12 @@ fn write_result(code: &RegisterCode, pc: Pc, references: &mut SlotSet) {
         }
         Instr::Const { kind, .. } | Instr::LoadConstant { kind, .. } => write(references, slots, [kind]),
         Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
-            write(references, slots, code.fields[usize::from(site)].form.kinds());
+            write(references, slots, code.fields[site.index()].form.kinds());
         }
         Instr::LoadValue { value, .. } | Instr::DefaultValue { value, .. } | Instr::Unbox { value, .. } => {
             write(references, slots, Form::Flat(value).kinds());
         }
-        Instr::Call { site, .. } => write(references, slots, code.calls[usize::from(site)].signature.result_kinds()),
+        Instr::Call { site, .. } => write(references, slots, code.calls[site.index()].signature.result_kinds()),
         Instr::ArrayLoad { scalar: Scalar::Ref, .. }
         | Instr::New { .. }
         | Instr::NewPrimitiveArray { .. }
@@ -127,7 +127,7 @@ fn write(references: &mut SlotSet, slots: Range<usize>, kinds: impl IntoIterator
 mod tests {
     use super::*;
     use crate::classfile::FlatMarks;
-    use crate::code::{CallSite, Condition, Handler, Invoke, Reg};
+    use crate::code::{CallSite, CallSiteId, Condition, Handler, Invoke, Reg};
     use crate::layout::Signature;
 
     /// The live references before each instruction.
@@ -171,7 +171,7 @@ mod tests {
             Signature { parameters: [Form::REF].into_iter().collect(), result: Some(Form::Scalar(Scalar::Long)) };
         let code = RegisterCode {
             instrs: vec![
-                Instr::Call { args: Reg(1), site: 0 },
+                Instr::Call { args: Reg(1), site: CallSiteId(0) },
                 Instr::Return { src: Reg(1), count: 1 },
                 Instr::Return { src: Reg(0), count: 2 },
             ],

@@ -48,7 +48,7 @@ pub fn step_results(code: &RegisterCode, pc: Pc) -> Vec<Kind> {
     match code.instrs[pc.index()] {
         Instr::LoadConstant { kind, .. } => vec![kind],
         Instr::GetField { site, .. } | Instr::GetStatic { site, .. } => {
-            code.fields[usize::from(site)].form.kinds().collect()
+            code.fields[site.index()].form.kinds().collect()
         }
         Instr::Unbox { value, .. } => Form::Flat(value).kinds().collect(),
         Instr::InstanceOf { .. } => vec![Kind::Int],

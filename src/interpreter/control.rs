@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::fast::{self, Stop};
 use super::registers::Registers;
 use super::{data, quick, transitions};
-use crate::code::{Instr, Pc, PoolIndex, Reg};
+use crate::code::{CallSiteId, Instr, LoopId, Pc, PoolIndex, Reg};
 use crate::heap::Ref;
 use crate::runtime::{
     Body, Callee, Class, Frame, HasClass, Method, Observed, Profile, Result, Slot, Thread, Thrown, vm,
@@ -70,7 +70,7 @@ fn enter_compiled(thread: &'static Thread, body: &'static Body, entry: usize, ba
 }
 
 #[cold]
-fn request_compilation(thread: &'static Thread, body: &'static Body, counter: &Profile, at_loop: Option<u16>) {
+fn request_compilation(thread: &'static Thread, body: &'static Body, counter: &Profile, at_loop: Option<LoopId>) {
     /// The compiler is installed during start-up, or never.
     const WITHOUT_COMPILER: u32 = 1000;
     match vm().compiler() {
@@ -150,10 +150,10 @@ fn run_one(thread: &'static Thread, floor: usize, Activation { frame, body, regs
         Instr::Branch { when, a, b, to } => branch(when.holds(regs.get(a), regs.get(b)), to),
         Instr::BranchConst { when, a, b, to } => branch(when.holds(regs.get(a), b.slot()), to),
         Instr::Switch { src, table } => {
-            let arm = body.code.switches[usize::from(table)].arm(regs.get(src));
-            let count = &body.arms[usize::from(table)][arm];
+            let arm = body.code.switches[table.index()].arm(regs.get(src));
+            let count = &body.arms[table.index()][arm];
             count.store(count.load(Ordering::Relaxed).saturating_add(1), Ordering::Relaxed);
-            body.code.switches[usize::from(table)].target(arm)
+            body.code.switches[table.index()].target(arm)
         }
         Instr::LoopHeader { index } => {
             thread.mutator().poll();
@@ -194,7 +194,7 @@ fn call(thread: &'static Thread, caller: &Frame, callee: &'static Body, args: Re
 pub(super) fn select(
     thread: &'static Thread,
     body: &'static Body,
-    site: u16,
+    site: CallSiteId,
     regs: Registers,
     args: Reg,
 ) -> Result<&'static Method> {
@@ -213,12 +213,12 @@ pub(super) fn select(
             Ok(method)
         }
         Callee::Virtual(_) | Callee::Interface(_) => {
-            body.calls[usize::from(site)].receivers.count(regs.object(thread, args)?.class());
+            body.calls[site.index()].receivers.count(regs.object(thread, args)?.class());
             // SAFETY: this is the receiver.
             unsafe { link.callee.select(thread, regs.run(args, 1)) }
         }
         Callee::Handle | Callee::Member(_) => {
-            let arguments = regs.run(args, body.code.calls[usize::from(site)].signature.argument_width());
+            let arguments = regs.run(args, body.code.calls[site.index()].signature.argument_width());
             // SAFETY: these are the arguments of this call.
             unsafe { link.callee.select(thread, arguments) }
         }
@@ -226,8 +226,8 @@ pub(super) fn select(
 }
 
 #[cold]
-fn loop_entry(thread: &'static Thread, body: &'static Body, counter: &Profile, index: u16) -> Option<usize> {
-    let compiled = || Some(body.loop_entries[usize::from(index)].load(Ordering::Acquire)).filter(|&entry| entry != 0);
+fn loop_entry(thread: &'static Thread, body: &'static Body, counter: &Profile, index: LoopId) -> Option<usize> {
+    let compiled = || Some(body.loop_entries[index.index()].load(Ordering::Acquire)).filter(|&entry| entry != 0);
     compiled().or_else(|| {
         request_compilation(thread, body, counter, Some(index));
         compiled()

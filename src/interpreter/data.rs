@@ -1,7 +1,7 @@
 //! The instructions that do not change the flow of control, unless they throw.
 
 use super::registers::Registers;
-use crate::code::{Instr, OnNull, Pc, Reg};
+use crate::code::{FieldSiteId, Instr, OnNull, Pc, Reg};
 use crate::heap::Ref;
 use crate::layout::{ArrayLayout, Form, Scalar};
 use crate::runtime::{
@@ -172,7 +172,7 @@ fn element(thread: &'static Thread, array: Ref, index: i32, form: Form) -> Resul
 fn get_field(
     thread: &'static Thread,
     body: &Body,
-    site: u16,
+    site: FieldSiteId,
     link: &FieldLink,
     base: usize,
     regs: Registers,
@@ -184,7 +184,7 @@ fn get_field(
             regs.set(dst, load_scalar(base + leaf.offset as usize, leaf.scalar).slot());
             return Ok(());
         }
-        let form = body.code.fields[usize::from(site)].form;
+        let form = body.code.fields[site.index()].form;
         link.field.variable().load(thread, base, form, regs.run(dst, form.width()))
     }
 }
@@ -193,7 +193,7 @@ fn get_field(
 fn put_field(
     thread: &'static Thread,
     body: &Body,
-    site: u16,
+    site: FieldSiteId,
     link: &FieldLink,
     base: usize,
     regs: Registers,
@@ -205,7 +205,7 @@ fn put_field(
             store_scalar(base + leaf.offset as usize, leaf.scalar, regs.get(src));
             return Ok(());
         }
-        let form = body.code.fields[usize::from(site)].form;
+        let form = body.code.fields[site.index()].form;
         link.field.variable().store(thread, base, form, regs.run(src, form.width()))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering;
 
-use crate::code::{BinaryOp, Instr, Pc, Reg};
+use crate::code::{BinaryOp, FieldSiteId, Instr, Pc, Reg};
 use crate::layout::{Kind, Scalar};
 use crate::runtime::{Body, Callee, FieldLink, Intrinsic, Method, QuickWords, Slot};
 
@@ -106,7 +106,8 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
 
     const NONE: Reg = Reg(0);
     let class_word = |index| body.class().resolved_class(index).map(|class| u64::from(class.word().bits()));
-    let field = |site: u16| body.fields[usize::from(site)].get().and_then(|link: &FieldLink| Some((link, link.plain?)));
+    let field =
+        |site: FieldSiteId| body.fields[site.index()].get().and_then(|link: &FieldLink| Some((link, link.plain?)));
     let (instr, distance) = (&body.code.instrs[pc.index()], |to: Pc| u64::from(to.0.wrapping_sub(pc.0)));
     Some(match *instr {
         Instr::Const { dst, bits, .. } => (Const, [dst, NONE, NONE], bits),
@@ -165,7 +166,7 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
         Instr::Notice { src, event } => (Notice, [NONE, src, NONE], event.bit().into()),
 
         Instr::Call { args, site } => {
-            let link = body.calls[usize::from(site)].link.get().filter(|link| link.named_interface.is_none())?;
+            let link = body.calls[site.index()].link.get().filter(|link| link.named_interface.is_none())?;
             link.initializes.is_none_or(|class| class.is_initialized()).then_some(())?;
             let (opcode, data) = match link.callee {
                 Callee::Direct(method) if let Some(instr) = as_arithmetic(method, args) => {
@@ -179,7 +180,7 @@ fn short_form(body: &'static Body, pc: Pc) -> Option<(Opcode, [Reg; 3], u64)> {
                 Callee::Interface(method) => (CallInterface, std::ptr::from_ref(method) as u64),
                 Callee::Handle | Callee::Member(_) => return None,
             };
-            (opcode, [args, Reg(site), NONE], data)
+            (opcode, [args, Reg(site.0), NONE], data)
         }
         _ => return None,
     })

@@ -9,13 +9,14 @@ use rustc_hash::FxHashMap;
 use super::Request;
 use super::ir::{Graph, Position, Value};
 use super::site::{Frames, MachineCode};
+use crate::code::LoopId;
 use crate::platform::executable;
 use crate::runtime::{JavaFrame, Method};
 
 pub struct Listing {
     pub method: &'static Method,
     /// The loop at which the code takes over from the interpreter, if it is not for calls.
-    pub at_loop: Option<u16>,
+    pub at_loop: Option<LoopId>,
     pub graph: String,
     pub bytes: usize,
     pub instructions: Vec<MachineInstruction>,

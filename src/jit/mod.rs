@@ -40,7 +40,7 @@ use self::options::Options;
 use self::pipeline::Pipeline;
 use self::site::ExitPoint;
 use self::stack::CompiledFrame;
-use crate::code::Instr;
+use crate::code::{Instr, LoopId};
 use crate::heap::{self, Ref};
 use crate::platform::calls::ReturnSlot;
 use crate::platform::{self, callgrind, calls};
@@ -62,7 +62,7 @@ const COMPILER_STACK_BYTES: usize = 8 << 20;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Request {
     body: &'static Body,
-    at_loop: Option<u16>,
+    at_loop: Option<LoopId>,
 }
 
 /// Why a method stays in the interpreter.
@@ -102,7 +102,7 @@ impl Request {
     fn entry(self) -> Option<usize> {
         match self.at_loop {
             Some(index) => {
-                Some(self.body.loop_entries[usize::from(index)].load(Ordering::Acquire)).filter(|&entry| entry != 0)
+                Some(self.body.loop_entries[index.index()].load(Ordering::Acquire)).filter(|&entry| entry != 0)
             }
             None => self.body.method.compiled_entry(),
         }
@@ -110,7 +110,7 @@ impl Request {
 
     fn set_entry(self, entry: Option<usize>) {
         match self.at_loop {
-            Some(index) => self.body.loop_entries[usize::from(index)].store(entry.unwrap_or(0), Ordering::Release),
+            Some(index) => self.body.loop_entries[index.index()].store(entry.unwrap_or(0), Ordering::Release),
             None => self.body.method.set_compiled_entry(entry),
         }
     }
@@ -202,7 +202,7 @@ pub fn install() {
 }
 
 impl Compiler for Jit {
-    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>) {
+    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<LoopId>) {
         let (request, method) = (Request { body, at_loop }, Request { body, at_loop: None });
         let (counter, calls) = (request.counter(), self.threshold(method));
         let thresholds = if at_loop.is_some() { [calls * LOOP_FACTORS.0, calls * LOOP_FACTORS.1] } else { [calls; 2] };

@@ -1,7 +1,7 @@
 //! Why an instruction makes a box, in words.
 
 use super::names;
-use crate::code::{Instr, Invoke, Pc};
+use crate::code::{CallSiteId, FieldSiteId, Instr, Invoke, Pc};
 use crate::runtime::{Body, JavaFrame};
 
 /// How many instructions a box is followed in search of its use.
@@ -63,14 +63,14 @@ fn first_use(body: &'static Body, mut pc: Pc, slot: usize) -> Option<String> {
     None
 }
 
-fn field(body: &Body, site: u16) -> String {
-    let member = body.class().file().and_then(|file| file.pool.member(body.code.fields[usize::from(site)].field).ok());
+fn field(body: &Body, site: FieldSiteId) -> String {
+    let member = body.class().file().and_then(|file| file.pool.member(body.code.fields[site.index()].field).ok());
     member.map_or("a field".to_owned(), |field| format!("the field {}.{}", names::short(field.class), field.name))
 }
 
 /// What a call instruction names.
-pub fn callee(body: &Body, site: u16) -> String {
-    let site = &body.code.calls[usize::from(site)];
+pub fn callee(body: &Body, site: CallSiteId) -> String {
+    let site = &body.code.calls[site.index()];
     let Some(file) = body.class().file().filter(|_| body.method.info().is_some()) else {
         return names::method(body.method);
     };

@@ -107,7 +107,7 @@ fn class_name(class: &Class) -> String {
 fn hot_call_sites(body: &'static Body) -> impl Iterator<Item = CallSite> {
     body.code.instrs.iter().zip(0..).filter_map(move |(instr, pc)| {
         let Instr::Call { site, .. } = *instr else { return None };
-        let profile = &body.calls[usize::from(site)].receivers;
+        let profile = &body.calls[site.index()].receivers;
         let receiver = |(class, calls): (&Class, u32)| Receiver { class: class_name(class), calls: calls.into() };
         let receivers: Vec<_> = profile.classes().into_iter().map(receiver).collect();
         let other_calls = u64::from(profile.others());

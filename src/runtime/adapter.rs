@@ -10,7 +10,7 @@ use super::dispatch::Member;
 use super::method::Origin;
 use super::{Arena, Body, CallLink, Callee, Class, Fault, JavaFrame, Method, Result, Slot, Thread};
 use crate::classfile::{AccessFlags, FlatMarks};
-use crate::code::{CallSite, Instr, Invoke, OnNull, Pc, Reg, RegisterCode};
+use crate::code::{CallSite, CallSiteId, Instr, Invoke, OnNull, Pc, Reg, RegisterCode};
 use crate::heap::Ref;
 use crate::layout::{ClassWord, Form, Kind, Signature};
 
@@ -156,7 +156,7 @@ pub(super) fn generate(
     let frame_size = u16::try_from(frame_size)
         .map_err(|_| thread.throw(Fault::Linkage, format!("the arguments of {adapter} do not fit in a frame")))?;
     let args = Reg(args as u16);
-    instrs.push(Instr::Call { args, site: 0 });
+    instrs.push(Instr::Call { args, site: CallSiteId(0) });
     match (inner.result, outer.result) {
         (Some(Form::Flat(value)), None) => instrs.push(Instr::FillBox { object: Reg(0), src: args, value }),
         (Some(from), Some(to)) if from != to => instrs.push(conversion(args, to, args, from)),

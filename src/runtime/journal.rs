@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Arena, Body, Callee, Class, FromSlot, HasClass, JavaFrame, Method, Observed, Slots, Source, Thread};
 use crate::classfile::AccessFlags;
-use crate::code::{Instr, Pc, Reg};
+use crate::code::{FieldSiteId, Instr, Pc, Reg};
 use crate::heap::Ref;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -139,10 +139,10 @@ unsafe fn surprise_at(JavaFrame { body, pc }: JavaFrame, slots: &Slots) -> Surpr
     // SAFETY: it is asked only for operands that are references.
     let object = |slot: Reg| unsafe { Option::<Ref>::from_slot(slots[slot.index()].get()) };
     let class_of = |slot: Reg| object(slot).map_or(Surprise::Null, |object| Surprise::Class(object.class()));
-    let is_linked = |site: u16| body.fields[usize::from(site)].get().is_some();
+    let is_linked = |site: FieldSiteId| body.fields[site.index()].get().is_some();
     match body.code.instrs[pc.index()] {
         Instr::Branch { .. } | Instr::BranchConst { .. } | Instr::Switch { .. } => Surprise::Branch,
-        Instr::Call { args, site } => match body.calls[usize::from(site)].link.get() {
+        Instr::Call { args, site } => match body.calls[site.index()].link.get() {
             None => Surprise::FirstRun,
             Some(link) => match (link.checks_receiver.then(|| object(args)), link.callee) {
                 (Some(None), _) => Surprise::Null,

@@ -2,7 +2,7 @@
 
 use super::resolve::Selection;
 use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic};
-use crate::code::{CallSite, Invoke};
+use crate::code::{CallSite, CallSiteId, FieldSiteId, Invoke};
 use crate::layout::Form;
 
 impl Body {
@@ -10,13 +10,13 @@ impl Body {
     pub fn field_link(
         &self,
         thread: &'static Thread,
-        site: u16,
+        site: FieldSiteId,
         is_static: bool,
         is_store: bool,
     ) -> Result<&FieldLink> {
-        match self.fields[usize::from(site)].get() {
+        match self.fields[site.index()].get() {
             Some(link) => Ok(link),
-            None => self.link_field(thread, site.into(), is_static, is_store),
+            None => self.link_field(thread, site.index(), is_static, is_store),
         }
     }
 
@@ -51,10 +51,10 @@ impl Body {
     }
 
     #[inline]
-    pub fn call_link(&'static self, thread: &'static Thread, site: u16) -> Result<&'static CallLink> {
-        match self.calls[usize::from(site)].link.get() {
+    pub fn call_link(&'static self, thread: &'static Thread, site: CallSiteId) -> Result<&'static CallLink> {
+        match self.calls[site.index()].link.get() {
             Some(link) => Ok(link),
-            None => self.link_call(thread, site.into()),
+            None => self.link_call(thread, site.index()),
         }
     }
 

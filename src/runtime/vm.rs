@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use super::{Body, JavaFrame, Method, Native, Result, Thread, known, unload};
+use crate::code::LoopId;
 use crate::heap::{self, Ref};
 use crate::platform::calls::ReturnSlot;
 
@@ -67,7 +68,7 @@ pub trait Library: Sync {
 /// The JIT.
 pub trait Compiler: Sync {
     /// The interpreter has entered a method, or one of its loops, often enough.
-    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<u16>);
+    fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<LoopId>);
 
     /// Visits the methods that are active in the run of compiled frames that has called a stub, innermost first.
     ///

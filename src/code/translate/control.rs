@@ -87,8 +87,8 @@ impl Translator<'_> {
         let label = self.labels[self.block];
         if label.has_header {
             let kinds = self.occupied_slots()?;
-            self.out.emit(Instr::LoopHeader { index: self.out.code.loops.len() as u16 });
-            self.out.code.loops.push(kinds);
+            let index = self.out.code.add_loop(kinds);
+            self.out.emit(Instr::LoopHeader { index });
         } else if let (Some(top), Some(result @ Form::Scalar(scalar))) =
             (self.out.stack.last_mut(), self.signature.result)
             && top.form == super::INT
@@ -174,8 +174,8 @@ impl Translator<'_> {
         let mut edge = |pc| self.flow.block_at(self.block, pc).map(|block| self.edge_to(block));
         let default = edge(switch.default)?;
         let cases = switch.cases().map(|(key, pc)| Ok((key, edge(pc)?))).collect::<Result<_>>()?;
-        self.out.emit(Instr::Switch { src, table: self.out.code.switches.len() as u16 });
-        self.out.code.switches.push(SwitchTable { cases, default });
+        let table = self.out.code.add_switch(SwitchTable { cases, default });
+        self.out.emit(Instr::Switch { src, table });
         Ok(())
     }
 

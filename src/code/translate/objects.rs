@@ -51,7 +51,9 @@ impl Translator<'_> {
     pub(super) fn need_objects(&mut self, count: usize) {
         if self.flow.rules.tracks_values() {
             let blanks = self.out.stack.iter().rev().take(count).filter_map(|operand| operand.made_at);
-            blanks.for_each(|pc| self.allocations.note_use(pc, false));
+            for pc in blanks {
+                self.allocations.note_use(pc, false);
+            }
         }
     }
 
@@ -120,11 +122,6 @@ impl Translator<'_> {
         });
     }
 
-    fn field_site(&mut self, field: PoolIndex, form: Form) -> u16 {
-        self.out.code.fields.push(FieldSite { field, form });
-        (self.out.code.fields.len() - 1) as u16
-    }
-
     fn value_field(
         &self,
         value: Option<&'static ValueLayout>,
@@ -163,7 +160,7 @@ impl Translator<'_> {
             }
             return Ok(());
         }
-        let site = self.field_site(field, form);
+        let site = self.out.code.add_field_site(FieldSite { field, form });
         if holder == Holder::Class {
             self.out.produce(form, |dst| Instr::GetStatic { dst, site });
         } else {
@@ -200,7 +197,8 @@ impl Translator<'_> {
             return Ok(());
         }
         let form = if stays_flat { self.top_form() } else { Form::Scalar(scalar) };
-        let (src, site) = (self.out.pop_as(form), self.field_site(field, form));
+        let src = self.out.pop_as(form);
+        let site = self.out.code.add_field_site(FieldSite { field, form });
         let instr = match holder {
             Holder::Class => Instr::PutStatic { src, site },
             _ => Instr::PutField { object: self.out.pop_scalar(), src, site },
@@ -238,8 +236,9 @@ impl Translator<'_> {
         let args = self.out.stack.get(first - placeholders).map_or(self.out.top(), |operand| operand.home);
         self.pass_arguments(first, &signature, args);
         self.out.stack.truncate(first - placeholders);
-        self.out.emit(Instr::Call { args: reg(args), site: self.out.code.calls.len() as u16 });
-        self.out.code.calls.push(CallSite { invoke: call.invoke, method: call.method, marks: call.marks, signature });
+        let site = CallSite { invoke: call.invoke, method: call.method, marks: call.marks, signature };
+        let site = self.out.code.add_call_site(site);
+        self.out.emit(Instr::Call { args: reg(args), site });
         if let Some(form) = result {
             self.out.push(form, Place::Slot(args));
             if call.receiver == Receiver::UnfinishedValue {
@@ -247,11 +246,11 @@ impl Translator<'_> {
             }
         }
         if call.receiver == Receiver::Blank {
-            self.out
-                .stack
-                .iter_mut()
-                .filter(|operand| operand.made_at == blank)
-                .for_each(|operand| operand.made_at = None);
+            for operand in &mut self.out.stack {
+                if operand.made_at == blank {
+                    operand.made_at = None;
+                }
+            }
         }
         Ok(())
     }

@@ -156,7 +156,7 @@ fn run(code: &RegisterCode, arguments: &[u64]) -> Vec<u64> {
             Instr::Unbox { .. } => boxes[read[0] as usize].clone(),
             Instr::Call { args, site } => {
                 for (scalar, slot) in
-                    code.calls[usize::from(site)].signature.parameters.iter().flat_map(|form| form.scalars()).zip(read)
+                    code.calls[site.index()].signature.parameters.iter().flat_map(|form| form.scalars()).zip(read)
                 {
                     seen.extend(if scalar == Scalar::Ref { boxes[slot as usize].clone() } else { vec![slot] });
                 }

@@ -35,7 +35,7 @@ fn weight(body: &Body) -> usize {
     let cost = |instr: &Instr| match *instr {
         Instr::Move { .. } | Instr::MoveRun { .. } | Instr::Const { .. } | Instr::DefaultValue { .. } => 0,
         Instr::Jump { .. } | Instr::Return { .. } | Instr::Initialize { .. } | Instr::Notice { .. } => 0,
-        Instr::Call { site, .. } if body.calls[usize::from(site)].link.get().is_none() => 0,
+        Instr::Call { site, .. } if body.calls[site.index()].link.get().is_none() => 0,
         Instr::Call { .. } | Instr::LoopHeader { .. } => 3,
         _ => 1,
     };

@@ -14,7 +14,7 @@ impl Builder {
             stress::fail_at_random(self.cursor(), state);
         }
         let results = match instr {
-            Instr::Call { args, site } => self.call(args, site.into())?,
+            Instr::Call { args, site } => self.call(args, site.index())?,
             _ => self.results_of(instr),
         };
         let writes = self.body().code.operands(self.pc()).writes;
@@ -41,8 +41,8 @@ impl Builder {
                 self.cursor().with_constant(BinaryOp::Add, operand, by.into())
             }
 
-            Instr::GetField { object, site, .. } => return self.get_field(Some(self.get(object)), site.into()),
-            Instr::GetStatic { site, .. } => return self.get_field(None, site.into()),
+            Instr::GetField { object, site, .. } => return self.get_field(Some(self.get(object)), site.index()),
+            Instr::GetStatic { site, .. } => return self.get_field(None, site.index()),
             Instr::ArrayLength { array, .. } => {
                 let array = self.require_non_null(self.get(array));
                 self.length(array)
@@ -94,7 +94,7 @@ impl Builder {
                 let is_taken = self.cursor().compare_with(when, a, b.into());
                 self.branch(is_taken, to);
             }
-            Instr::Switch { src, table } => self.switch(self.get(src), table.into()),
+            Instr::Switch { src, table } => self.switch(self.get(src), table.index()),
             Instr::LoopHeader { .. } => drop(self.cursor().append(Op::Poll, Kind::Int, &[])),
             Instr::Return { src, count } => {
                 let path = self.yield_path(&self.get_run(src, count.into()));
@@ -109,8 +109,8 @@ impl Builder {
                 self.end_path(Exit::Unwind);
             }
 
-            Instr::PutField { object, src, site } => self.put_field(Some(self.get(object)), src, site.into()),
-            Instr::PutStatic { src, site } => self.put_field(None, src, site.into()),
+            Instr::PutField { object, src, site } => self.put_field(Some(self.get(object)), src, site.index()),
+            Instr::PutStatic { src, site } => self.put_field(None, src, site.index()),
             Instr::ArrayStore { scalar, array, index, src } => {
                 self.array_store(scalar, self.get(array), self.get(index), self.get(src));
             }

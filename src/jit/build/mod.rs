@@ -97,7 +97,7 @@ pub fn build(thread: &'static Thread, request: Request, speculation: Speculation
 
     match at_loop {
         Some(index) => {
-            let kinds = &body.code.loops[usize::from(index)];
+            let kinds = &body.code.loops[index.index()];
             for slot in body.liveness().before(entry).iter() {
                 let kind = kinds.get(slot).copied().flatten();
                 builder.path.slots[slot] = kind.map(|kind| builder.parameter(slot, kind));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::code::{Instr, Invoke};
+use crate::code::{CallSiteId, FieldSiteId, Instr, Invoke};
 use crate::layout::{Form, ValueLayout};
 use crate::report::{boxing, names};
 use crate::runtime::{JavaFrame, Result, Thread};
@@ -41,8 +41,8 @@ fn marks(thread: &'static Thread, frame: JavaFrame) -> Result<Vec<Mark>> {
         kind: MarkKind::Box,
         text: format!("box {}: {}", names::short(value.name), boxing::cause(frame)),
     };
-    let access = |site: u16, is_store: bool| {
-        let site = code.fields[usize::from(site)];
+    let access = |site: FieldSiteId, is_store: bool| {
+        let site = code.fields[site.index()];
         let field = body.class().field_at(thread, site.field)?;
         field.class().link(thread)?;
         let (stored, Some(value)) = (field.variable().form, field.variable().value.or(site.form.value())) else {
@@ -72,8 +72,8 @@ fn marks(thread: &'static Thread, frame: JavaFrame) -> Result<Vec<Mark>> {
 
 /// A call that passes values to a method that knows nothing of them converts them on the way. Linking an
 /// `invokedynamic` could run the program's code, so those are left alone.
-fn in_adapter(thread: &'static Thread, JavaFrame { body, .. }: JavaFrame, site: u16) -> Result<Vec<Mark>> {
-    let call = &body.code.calls[usize::from(site)];
+fn in_adapter(thread: &'static Thread, JavaFrame { body, .. }: JavaFrame, site: CallSiteId) -> Result<Vec<Mark>> {
+    let call = &body.code.calls[site.index()];
     if call.marks.is_empty() || call.invoke == Invoke::Dynamic {
         return Ok(Vec::new());
     }
