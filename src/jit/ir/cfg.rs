@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 use super::{Block, Graph, Op, StateId, Value};
 use crate::runtime::Observed;
 
+/// A natural loop: the preheader jumps to the header from outside, and the latch from inside.
 pub struct Loop {
     pub header: Block,
     pub preheader: Block,
@@ -36,11 +37,14 @@ impl Loop {
     pub fn definitions(&self, graph: &Graph) -> SecondaryMap<Value, bool> {
         let mut is_inside = SecondaryMap::new();
         let phis = self.blocks.iter().flat_map(|&block| &graph[block].phis).copied();
-        phis.chain(self.nodes(graph)).for_each(|value| is_inside[value] = true);
+        for value in phis.chain(self.nodes(graph)) {
+            is_inside[value] = true;
+        }
         is_inside
     }
 }
 
+/// What follows from the edges of a graph. It is stale once an edge changes.
 pub struct Cfg {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
@@ -70,7 +74,9 @@ impl Cfg {
             }
         }
         order.reverse();
-        order.iter().zip(1..).for_each(|(&block, place)| rank[block] = place);
+        for (&block, place) in order.iter().zip(1..) {
+            rank[block] = place;
+        }
 
         // All cycles are natural loops, so their back edges do not matter and one round is enough.
         let mut cfg = Cfg { order, rank, dominator: SecondaryMap::new(), subtrees: OnceCell::new() };
@@ -90,15 +96,18 @@ impl Cfg {
         (1..self.rank[to]).contains(&self.rank[from])
     }
 
+    /// Whether a back edge leads here.
     pub fn is_header(&self, graph: &Graph, block: Block) -> bool {
         graph[block].predecessors.iter().any(|&other| self.rank[other] >= self.rank[block])
     }
 
+    /// The immediate dominator. The entry and unreachable blocks have none.
     pub fn dominator(&self, block: Block) -> Option<Block> {
         self.dominator[block]
     }
 
     pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+        debug_assert!(self.is_reachable(a) && self.is_reachable(b));
         while a != b {
             let later = if self.rank[a] > self.rank[b] { &mut a } else { &mut b };
             *later = self.dominator[*later].expect("only the entry has no dominator");
@@ -106,6 +115,7 @@ impl Cfg {
         a
     }
 
+    /// A block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let subtrees = self.subtrees.get_or_init(|| self.number_subtrees());
         a == b || subtrees[a].contains(&subtrees[b].start)
@@ -115,7 +125,9 @@ impl Cfg {
     fn number_subtrees(&self) -> SecondaryMap<Block, Range<u32>> {
         let edges = || self.order.iter().filter_map(|&block| Some((self.dominator[block]?, block)));
         let mut sizes = SecondaryMap::with_default(1);
-        edges().rev().for_each(|(parent, block)| sizes[parent] += sizes[block]);
+        for (parent, block) in edges().rev() {
+            sizes[parent] += sizes[block];
+        }
         let mut subtrees: SecondaryMap<Block, Range<u32>> = SecondaryMap::new();
         subtrees[Graph::ENTRY] = 1..2;
         for (parent, block) in edges() {
@@ -128,24 +140,36 @@ impl Cfg {
 
     /// Inner loops come before the loops around them.
     pub fn loops(&self, graph: &Graph) -> Vec<Loop> {
-        let headers = self.order.iter().rev().filter(|&&block| self.is_header(graph, block));
+        let mut loops = Vec::new();
+        // The header of the last loop that was found to hold each block.
         let mut owner: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
-        let natural_loop = |&header: &Block| {
-            let (preheader, latch) = (graph[header].predecessors[0], graph[header].predecessors[1]);
-            let (mut blocks, mut pending, mut is_innermost) = (vec![header], vec![latch], true);
-            owner[header] = Some(header);
-            while let Some(block) = pending.pop() {
-                match owner[block].replace(header) {
-                    Some(known) if known == header => continue,
-                    Some(_) => is_innermost = false,
-                    None => {}
-                }
-                blocks.push(block);
-                pending.extend(&graph[block].predecessors);
+        for &header in self.order.iter().rev() {
+            if self.is_header(graph, header) {
+                loops.push(self.natural_loop(graph, header, &mut owner));
             }
-            blocks.sort_unstable_by_key(|&block| self.rank[block]);
-            Loop { header, preheader, latch, blocks, is_innermost }
-        };
-        headers.map(natural_loop).collect()
+        }
+        loops
+    }
+
+    /// Walks back from the latch to the header. A block that has another owner already belongs to an inner loop.
+    fn natural_loop(&self, graph: &Graph, header: Block, owner: &mut SecondaryMap<Block, Option<Block>>) -> Loop {
+        debug_assert_eq!(graph[header].predecessors.len(), 2, "{header} has one preheader and one latch");
+        let preheader = graph[header].predecessors[0];
+        let latch = graph[header].predecessors[1];
+        let mut blocks = vec![header];
+        let mut pending = vec![latch];
+        let mut is_innermost = true;
+        owner[header] = Some(header);
+        while let Some(block) = pending.pop() {
+            match owner[block].replace(header) {
+                Some(known) if known == header => continue,
+                Some(_) => is_innermost = false,
+                None => {}
+            }
+            blocks.push(block);
+            pending.extend(&graph[block].predecessors);
+        }
+        blocks.sort_unstable_by_key(|&block| self.rank[block]);
+        Loop { header, preheader, latch, blocks, is_innermost }
     }
 }

@@ -26,6 +26,7 @@ impl From<Value> for Predicate {
     }
 }
 
+/// The end of a block. What is appended there gets this position.
 pub struct Cursor<'g> {
     pub graph: &'g mut Graph,
     pub block: Block,
@@ -45,6 +46,7 @@ impl Cursor<'_> {
         self.fold(op, kind, args).unwrap_or_else(|| self.append(op, kind, args))
     }
 
+    /// Appends a node that yields a vector. These are never folded.
     pub fn vector(&mut self, op: Op, lane: Kind, args: &[Value]) -> Value {
         let value = self.append(op, lane, args);
         self.graph[value].is_vector = true;
@@ -61,6 +63,7 @@ impl Cursor<'_> {
 
     /// An integer constant of the same kind as `like`.
     pub fn like(&mut self, like: Value, n: i64) -> Value {
+        debug_assert!(!self.graph[like].kind.is_floating() || n == 0, "{n} would be taken for the bits of a float");
         self.graph.constant(self.graph[like].kind, n as u64)
     }
 
@@ -72,6 +75,7 @@ impl Cursor<'_> {
         self.add(Op::Binary(op), op.result(self.graph[a].kind), &[a, b])
     }
 
+    /// `a op n`, on integers.
     pub fn with_constant(&mut self, op: BinaryOp, a: Value, n: i64) -> Value {
         let b = if op.is_shift() { self.int(n as i32) } else { self.like(a, n) };
         self.binary(op, a, b)
@@ -112,6 +116,7 @@ impl Cursor<'_> {
         self.select(predicate, one, zero)
     }
 
+    /// Leaves for the interpreter with `state` unless the predicate holds.
     pub fn guard(&mut self, predicate: Predicate, state: StateId) {
         if self.graph.outcome(predicate) != Some(true) {
             let guard = self.append(Op::Guard { expected: predicate.expected }, Kind::Int, &[predicate.value]);
@@ -135,6 +140,7 @@ impl Cursor<'_> {
         self.load_immutable(Scalar::Int, array, heap::LENGTH_OFFSET)
     }
 
+    /// The offset of an element from the first, as a long.
     pub fn scale(&mut self, index: Value, stride: u32) -> Value {
         self.add(Op::Scale(stride), Kind::Long, &[index])
     }

@@ -2,78 +2,19 @@
 
 use std::cmp::Ordering;
 
-use super::{Access, Area, Cursor, Graph, Op, Predicate, Test, Value};
+use super::{Access, Area, Cursor, Graph, Interval, Op, Predicate, Test, Value};
 use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::heap;
 use crate::layout::{Kind, Scalar};
-
-/// How deep to look into arguments for the range of a value.
-const RANGE_DEPTH: u32 = 4;
 
 impl Graph {
     /// The other operand and the constant, if `value` is such an operation on integers.
     pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, i64)> {
         let node = &self[value];
-        (node.op == Op::Binary(op)).then(|| Some((node.args[0], self.integer(node.args[1])?)))?
-    }
-
-    /// The least and the greatest that an integer can be.
-    pub fn range(&self, value: Value) -> (i64, i64) {
-        self.range_within(value, RANGE_DEPTH)
-    }
-
-    fn range_within(&self, value: Value, depth: u32) -> (i64, i64) {
-        let node = &self[value];
-        let whole = if node.kind == Kind::Int { scalar_range(Scalar::Int) } else { scalar_range(Scalar::Long) };
-        if let Some(n) = self.integer(value) {
-            return (n, n);
-        } else if depth == 0 || node.kind.is_floating() {
-            return whole;
+        if node.op != Op::Binary(op) {
+            return None;
         }
-        let arg = |index: usize| self.range_within(node.args[index], depth - 1);
-        let bits = if node.kind == Kind::Int { 32 } else { 64 };
-        let shift = || self.integer(node.args[1]).map(|count| count & (bits - 1));
-        let corners = |combine: fn(i64, i64) -> Option<i64>| {
-            let (a, b) = (arg(0), arg(1));
-            let all = [combine(a.0, b.0)?, combine(a.0, b.1)?, combine(a.1, b.0)?, combine(a.1, b.1)?];
-            Some((all.into_iter().min()?, all.into_iter().max()?))
-        };
-        let range = match node.op {
-            Op::Compare(_) | Op::Unary(UnaryOp::ToBoolean) => Some((0, 1)),
-            Op::Load(Access { area: Area::Immutable, offset, .. }) if self.is_length(value, offset) => {
-                Some((0, whole.1))
-            }
-            Op::Load(access) => Some(scalar_range(access.scalar)),
-            Op::Unary(UnaryOp::ToByte) => Some(scalar_range(Scalar::Byte)),
-            Op::Unary(UnaryOp::ToChar) => Some(scalar_range(Scalar::Char)),
-            Op::Unary(UnaryOp::ToShort) => Some(scalar_range(Scalar::Short)),
-            Op::Unary(UnaryOp::ToLong | UnaryOp::ToInt) if !self[node.args[0]].kind.is_floating() => Some(arg(0)),
-            Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount) => Some((0, 64)),
-            Op::Phi if node.args.len() == 2 => Some((arg(0).0.min(arg(1).0), arg(0).1.max(arg(1).1))),
-            Op::Select => Some((arg(1).0.min(arg(2).0), arg(1).1.max(arg(2).1))),
-            Op::Binary(BinaryOp::Compare | BinaryOp::CompareNanGreater) => Some((-1, 1)),
-            Op::Binary(BinaryOp::Add) => corners(i64::checked_add),
-            Op::Binary(BinaryOp::Sub) => corners(i64::checked_sub),
-            Op::Binary(BinaryOp::Mul) => corners(i64::checked_mul),
-            Op::Binary(BinaryOp::Min) => corners(|a, b| Some(a.min(b))),
-            Op::Binary(BinaryOp::Max) => corners(|a, b| Some(a.max(b))),
-            Op::Binary(BinaryOp::And) => [arg(0), arg(1)].into_iter().filter(|r| r.0 >= 0).map(|r| (0, r.1)).min(),
-            Op::Binary(BinaryOp::Or | BinaryOp::Xor) => Some((arg(0), arg(1)))
-                .filter(|(a, b)| a.0 >= 0 && b.0 >= 0)
-                .map(|(a, b)| (0, ((a.1 | b.1) as u64 + 1).next_power_of_two().wrapping_sub(1) as i64)),
-            Op::Binary(BinaryOp::Shr) => shift().map(|by| (arg(0).0 >> by, arg(0).1 >> by)),
-            Op::Binary(BinaryOp::UnsignedShr) => shift().filter(|&by| by > 0).map(|by| match arg(0) {
-                (low, high) if low >= 0 => (low >> by, high >> by),
-                _ => (0, whole.1 >> (by - 1)),
-            }),
-            Op::Binary(BinaryOp::Rem) if arg(0).0 >= 0 && arg(1).0 >= 0 => Some((0, (arg(1).1 - 1).max(0))),
-            _ => None,
-        };
-        range.filter(|range| range.0 >= whole.0 && range.1 <= whole.1).unwrap_or(whole)
-    }
-
-    fn is_length(&self, load: Value, offset: i32) -> bool {
-        offset == heap::LENGTH_OFFSET as i32 && self[self[load].args[0]].kind == Kind::Ref
+        Some((node.args[0], self.integer(node.args[1])?))
     }
 
     pub fn is_allocation(&self, value: Value) -> bool {
@@ -81,19 +22,7 @@ impl Graph {
     }
 
     fn is_boolean(&self, value: Value) -> bool {
-        let (low, high) = self.range(value);
-        self[value].kind == Kind::Int && low >= 0 && high <= 1
-    }
-}
-
-fn scalar_range(scalar: Scalar) -> (i64, i64) {
-    match scalar {
-        Scalar::Boolean => (0, u8::MAX.into()),
-        Scalar::Byte => (i8::MIN.into(), i8::MAX.into()),
-        Scalar::Char => (0, u16::MAX.into()),
-        Scalar::Short => (i16::MIN.into(), i16::MAX.into()),
-        Scalar::Int => (i32::MIN.into(), i32::MAX.into()),
-        _ => (i64::MIN, i64::MAX),
+        self[value].kind == Kind::Int && self.range(value).is_within(Interval::BOOLEAN)
     }
 }
 
@@ -120,13 +49,13 @@ impl Cursor<'_> {
         if let Some(bits) = self.graph.bits(x) {
             return Some(self.graph.constant(kind, op.apply(operand, bits)));
         }
-        let fits = |(low, high): (i64, i64)| self.graph.range(x).0 >= low && self.graph.range(x).1 <= high;
+        let fits = |bounds: Interval| self.graph.range(x).is_within(bounds);
         let inner = self.graph[x].args.first().copied();
         match (op, self.graph[x].op) {
-            (UnaryOp::ToBoolean, _) if fits((0, 1)) => Some(x),
-            (UnaryOp::ToByte, _) if fits(scalar_range(Scalar::Byte)) => Some(x),
-            (UnaryOp::ToChar, _) if fits(scalar_range(Scalar::Char)) => Some(x),
-            (UnaryOp::ToShort, _) if fits(scalar_range(Scalar::Short)) => Some(x),
+            (UnaryOp::ToBoolean, _) if fits(Interval::BOOLEAN) => Some(x),
+            (UnaryOp::ToByte, _) if fits(Interval::of(Scalar::Byte)) => Some(x),
+            (UnaryOp::ToChar, _) if fits(Interval::of(Scalar::Char)) => Some(x),
+            (UnaryOp::ToShort, _) if fits(Interval::of(Scalar::Short)) => Some(x),
             (UnaryOp::ToInt, Op::Unary(UnaryOp::ToLong)) => inner.filter(|&inner| self.graph[inner].kind == Kind::Int),
             (UnaryOp::Reinterpret | UnaryOp::Neg, Op::Unary(same)) if same == op => inner,
             _ => None,
@@ -153,8 +82,23 @@ impl Cursor<'_> {
         match op {
             Sub | Xor if a == b => Some(self.like(a, 0)),
             And | Or | Min | Max if a == b => Some(a),
-            Sub if let Some([x, y]) = parts(a, Add) => [(x, y), (y, x)].into_iter().find(|it| it.0 == b).map(|it| it.1),
-            Add => [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some(parts(x, Sub).filter(|it| it[1] == y)?[0])),
+            // (x + y) - x and (x + y) - y
+            Sub if let Some([x, y]) = parts(a, Add)
+                && (x == b || y == b) =>
+            {
+                Some(if x == b { y } else { x })
+            }
+            // (x - y) + y and y + (x - y)
+            Add if let Some([x, y]) = parts(a, Sub)
+                && y == b =>
+            {
+                Some(x)
+            }
+            Add if let Some([x, y]) = parts(b, Sub)
+                && y == a =>
+            {
+                Some(x)
+            }
             _ => None,
         }
     }
@@ -164,19 +108,20 @@ impl Cursor<'_> {
         let kind = self.graph[a].kind;
         let divisor = f64::from_bits(UnaryOp::ToDouble.apply(kind, bits));
         let is_power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
-        (op == BinaryOp::Div && is_power_of_two).then(|| {
-            let narrow = if kind == Kind::Float { UnaryOp::ToFloat } else { UnaryOp::ToDouble };
-            let reciprocal = self.graph.constant(kind, narrow.apply(Kind::Double, divisor.recip().to_bits()));
-            self.binary(BinaryOp::Mul, a, reciprocal)
-        })
+        if op != BinaryOp::Div || !is_power_of_two {
+            return None;
+        }
+        let narrow = if kind == Kind::Float { UnaryOp::ToFloat } else { UnaryOp::ToDouble };
+        let reciprocal = self.graph.constant(kind, narrow.apply(Kind::Double, divisor.recip().to_bits()));
+        Some(self.binary(BinaryOp::Mul, a, reciprocal))
     }
 
     fn fold_with_constant(&mut self, op: BinaryOp, a: Value, n: i64) -> Option<Value> {
         use BinaryOp::*;
 
         let is_power_of_two = n > 0 && n.count_ones() == 1;
-        let (low, high) =
-            if matches!(op, And | Div | Rem | Min | Max) { self.graph.range(a) } else { (i64::MIN, i64::MAX) };
+        let Interval { low, high } =
+            if matches!(op, And | Div | Rem | Min | Max) { self.graph.range(a) } else { Interval::ALL };
         let inner = self.graph.with_constant(a, op);
         Some(match (op, n) {
             (Add | Sub | Or | Xor | Shl | Shr | UnsignedShr | RotateLeft, 0) | (Mul | Div, 1) | (And, -1) => a,
@@ -213,14 +158,19 @@ impl Cursor<'_> {
             return Some(self.add(Op::Compare(test), Kind::Int, &[b, a]));
         } else if kind == Kind::Ref {
             let is_distinct = |value| self.graph.is_allocation(value) || self.graph.bits(value).is_some();
-            (is_distinct(a) && is_distinct(b)).then_some(false)?
+            if !is_distinct(a) || !is_distinct(b) {
+                return None;
+            }
+            false
         } else {
             let (x, y) = (self.graph.range(a), self.graph.range(b));
             match test {
-                Test::Equal if x.1 < y.0 || y.1 < x.0 => false,
-                Test::Below if x.0 < 0 || y.0 < 0 => (self.graph.integer(a)? as u64) < self.graph.integer(b)? as u64,
-                Test::Less | Test::Below if x.1 < y.0 => true,
-                Test::Less | Test::Below if x.0 >= y.1 => false,
+                Test::Equal if x.high < y.low || y.high < x.low => false,
+                Test::Below if x.low < 0 || y.low < 0 => {
+                    (self.graph.integer(a)? as u64) < self.graph.integer(b)? as u64
+                }
+                Test::Less | Test::Below if x.high < y.low => true,
+                Test::Less | Test::Below if x.low >= y.high => false,
                 _ => return self.fold_biased(test, a, b),
             }
         };
@@ -230,8 +180,9 @@ impl Cursor<'_> {
     /// Adding the least integer to both sides is how Java compares without sign.
     fn fold_biased(&mut self, test: Test, a: Value, b: Value) -> Option<Value> {
         let least = if self.graph[a].kind == Kind::Int { i32::MIN.into() } else { i64::MIN };
-        let unbiased = |value| self.graph.with_constant(value, BinaryOp::Add).filter(|add| add.1 == least);
-        let ((a, _), (b, _)) = (unbiased(a)?, unbiased(b)?);
+        let unbiased = |value| self.graph.with_constant(value, BinaryOp::Add).filter(|&(_, bias)| bias == least);
+        let (a, _) = unbiased(a)?;
+        let (b, _) = unbiased(b)?;
         (test == Test::Less).then(|| self.add(Op::Compare(Test::Below), Kind::Int, &[a, b]))
     }
 
@@ -268,8 +219,8 @@ impl Cursor<'_> {
     /// Looks through negations, and through tests of what is a test already.
     pub fn simplify_predicate(&mut self, predicate: Predicate) -> Predicate {
         let Predicate { value, expected } = predicate;
-        if let Some((flag, 1)) =
-            self.graph.with_constant(value, BinaryOp::Xor).filter(|xor| self.graph.is_boolean(xor.0))
+        if let Some((flag, 1)) = self.graph.with_constant(value, BinaryOp::Xor)
+            && self.graph.is_boolean(flag)
         {
             return self.simplify_predicate(Predicate { value: flag, expected: !expected });
         }

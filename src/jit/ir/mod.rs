@@ -14,6 +14,7 @@ mod check_types;
 mod cursor;
 mod fold;
 mod helper;
+mod interval;
 mod op;
 mod print;
 mod state;
@@ -27,6 +28,7 @@ use smallvec::SmallVec;
 pub use cfg::{Cfg, Loop};
 pub use cursor::{Cursor, Predicate};
 pub use helper::{Function, Helper};
+pub use interval::Interval;
 pub use op::{Access, Area, Atomic, Effect, Op, Question, SignatureRef, Test};
 pub use state::{Position, PositionData, RemovedObject, State, StateId};
 
@@ -44,6 +46,7 @@ entity_impl!(Block, "b");
 
 pub type Args = SmallVec<[Value; 3]>;
 
+/// An operation with its operands. Its block lists it; it does not know its block.
 #[derive(Clone)]
 pub struct Node {
     pub op: Op,
@@ -57,6 +60,7 @@ pub struct Node {
     pub position: Position,
 }
 
+/// How a block ends.
 #[derive(Clone, Default)]
 pub enum Exit {
     /// The block is being built, or is unreachable.
@@ -128,11 +132,14 @@ pub struct BlockData {
     pub phis: Vec<Value>,
     pub nodes: Vec<Value>,
     pub exit: Exit,
+    /// Whether it is expected to run rarely, and so is not worth optimizing.
     pub is_cold: bool,
     /// Whether a handler covers its exit.
     pub ends_in_try: bool,
 }
 
+/// One compilation, with all that it inlines. Its maps only grow: a node or a block is removed by dropping every
+/// mention of it.
 #[derive(Clone, Default)]
 pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
@@ -181,6 +188,7 @@ impl Graph {
         self.nodes.push(Node { op, kind, is_vector: false, args: args.into(), state: None, position })
     }
 
+    /// A phi at the head of `block`, with the type of its first argument.
     pub fn new_phi(&mut self, block: Block, args: &[Value]) -> Value {
         let Node { kind, is_vector, position, .. } = self[args[0]];
         let phi = self.new_node(Op::Phi, kind, args, position);
@@ -194,6 +202,7 @@ impl Graph {
         if args.iter().all(|&arg| arg == args[0]) { args[0] } else { self.new_phi(block, args) }
     }
 
+    /// Equal constants are one value, so comparing values compares them.
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Value {
         let bits = kind.slot(bits);
         if let Some(&known) = self.constants.get(&(kind, bits)) {
@@ -204,6 +213,7 @@ impl Graph {
         value
     }
 
+    /// A constant as a slot would hold it.
     #[inline]
     pub fn bits(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
@@ -217,7 +227,9 @@ impl Graph {
 
     /// Ends a block, and enters it among its successors' predecessors.
     pub fn end(&mut self, block: Block, exit: Exit) {
-        exit.successors().into_iter().for_each(|successor| self[successor].predecessors.push(block));
+        for successor in exit.successors() {
+            self[successor].predecessors.push(block);
+        }
         self[block].exit = exit;
     }
 
@@ -230,18 +242,22 @@ impl Graph {
         }
     }
 
+    /// The place of an edge, which is also that of its argument in each phi.
     pub fn predecessor_index(&self, block: Block, predecessor: Block) -> usize {
         self[block].predecessors.iter().position(|&other| other == predecessor).expect("the edge exists")
     }
 
     /// Gives a block another exit, dropping the edges of the one that it had.
     pub fn replace_exit(&mut self, block: Block, exit: Exit) {
-        self[block].exit.successors().into_iter().for_each(|successor| self.remove_predecessor(successor, block));
+        for successor in self[block].exit.successors() {
+            self.remove_predecessor(successor, block);
+        }
         self.end(block, exit);
     }
 
     /// Lets `to` take over the exit of `from`, and its place among predecessors.
     pub fn move_exit(&mut self, from: Block, to: Block) {
+        debug_assert_ne!(from, to);
         let exit = std::mem::take(&mut self[from].exit);
         for successor in exit.successors() {
             let index = self.predecessor_index(successor, from);
@@ -254,10 +270,12 @@ impl Graph {
     /// Makes `old` stand for `new`. Its users follow when they are refreshed, at the latest after the pass.
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
-        debug_assert_ne!(old, new);
+        debug_assert_ne!(old, new, "a value cannot stand for itself");
+        debug_assert!(self.bits(old).is_none(), "{old} is a constant, which every user shares");
         self[old] = Node { op: Op::Alias, args: smallvec::smallvec![new], state: None, ..self[old] };
     }
 
+    /// What a value stands for after all replacements.
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while self[value].op == Op::Alias {
@@ -280,13 +298,21 @@ impl Graph {
             let mut data = std::mem::take(&mut self[block]);
             for list in [&mut data.phis, &mut data.nodes] {
                 list.retain(|&value| self[value].op != Op::Alias);
-                list.iter().for_each(|&value| self.refresh(value));
+                for &value in list.iter() {
+                    self.refresh(value);
+                }
             }
-            data.exit.args_mut().iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+            for arg in data.exit.args_mut() {
+                *arg = self.resolve(*arg);
+            }
             self[block] = data;
         }
         let mut states = std::mem::take(&mut self.states);
-        states.values_mut().flat_map(State::values_mut).for_each(|value| *value = self.resolve(*value));
+        for state in states.values_mut() {
+            for value in state.values_mut() {
+                *value = self.resolve(*value);
+            }
+        }
         self.states = states;
     }
 
@@ -303,11 +329,18 @@ impl Graph {
         state.into_iter().flat_map(|state| self[state].values())
     }
 
+    /// How often each value is read by nodes, exits and their states.
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut uses = SecondaryMap::with_capacity(self.nodes.len());
         for (block, data) in &self.blocks {
-            let inputs = data.phis.iter().chain(&data.nodes).flat_map(|&node| self.inputs(node));
-            inputs.chain(self.exit_inputs(block)).for_each(|input| uses[input] += 1);
+            for &node in data.phis.iter().chain(&data.nodes) {
+                for input in self.inputs(node) {
+                    uses[input] += 1;
+                }
+            }
+            for input in self.exit_inputs(block) {
+                uses[input] += 1;
+            }
         }
         uses
     }

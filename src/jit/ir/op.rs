@@ -56,6 +56,12 @@ pub struct Access {
     pub area: Area,
 }
 
+impl Access {
+    /// The scalar of a load that extends one byte with zeros. Java has no such type, but that is how it loads a boolean,
+    /// and so the optimizer takes any such load to yield 0 to 255.
+    pub const UNSIGNED_BYTE: Scalar = Scalar::Boolean;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     CompareAndExchange,

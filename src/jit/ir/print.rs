@@ -22,10 +22,8 @@ impl Graph {
     }
 
     fn describe_state(&self, state: StateId) -> String {
-        format!(
-            "{state} [{}]",
-            self.names(&self[state].values().filter(|&v| self.bits(v).is_none()).collect::<Vec<_>>())
-        )
+        let variables: Vec<Value> = self[state].values().filter(|&value| self.bits(value).is_none()).collect();
+        format!("{state} [{}]", self.names(&variables))
     }
 
     fn write_node(&self, f: &mut fmt::Formatter<'_>, value: Value) -> fmt::Result {
@@ -45,7 +43,9 @@ impl fmt::Display for Graph {
         for block in Cfg::of(self).order {
             let data = &self[block];
             writeln!(f, "{block}: from {:?}{}", data.predecessors, if data.is_cold { " cold" } else { "" })?;
-            data.phis.iter().chain(&data.nodes).try_for_each(|&value| self.write_node(f, value))?;
+            for &value in data.phis.iter().chain(&data.nodes) {
+                self.write_node(f, value)?;
+            }
             match &data.exit {
                 Exit::Open => writeln!(f, "    open"),
                 Exit::Jump(to) => writeln!(f, "    jump {to}"),

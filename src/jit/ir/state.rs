@@ -6,6 +6,7 @@ use super::{Access, Graph, Value};
 use crate::code::Pc;
 use crate::runtime::{Body, Class, Observed};
 
+/// A place in the source of the compilation, which nodes and states share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Position(u32);
 entity_impl!(Position, "p");
@@ -44,6 +45,7 @@ pub struct State {
     pub blame: Observed,
 }
 
+/// An object that escape analysis has removed, and that deoptimization must make.
 #[derive(Clone, PartialEq)]
 pub struct RemovedObject {
     /// The allocation, which is in no block.
@@ -57,14 +59,15 @@ pub struct RemovedObject {
 impl State {
     /// The values that must exist in compiled code.
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        let fields = self.objects.iter().flat_map(|object| &object.fields).map(|field| field.1);
+        let fields = self.objects.iter().flat_map(|object| &object.fields).map(|&(_, value)| value);
         let is_real = |value: &Value| self.objects.iter().all(|object| object.name != *value);
-        self.slots.iter().map(|slot| slot.1).chain(fields).filter(is_real)
+        self.slots.iter().map(|&(_, value)| value).chain(fields).filter(is_real)
     }
 
+    /// Unlike [`State::values`], this includes the names of removed objects.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields).map(|field| &mut field.1);
-        self.slots.iter_mut().map(|slot| &mut slot.1).chain(fields)
+        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields).map(|(_, value)| value);
+        self.slots.iter_mut().map(|(_, value)| value).chain(fields)
     }
 }
 

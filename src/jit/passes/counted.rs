@@ -6,6 +6,7 @@ use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::jit::ir::{Block, Cfg, Cursor, Exit, Graph, Loop, Op, Predicate, Test, Value};
 use crate::layout::Kind;
 
+/// `for (counter = start; counter < limit; counter += step)`, or the same downward.
 pub(super) struct Counted {
     /// A phi of the header.
     pub counter: Value,
@@ -18,6 +19,7 @@ pub(super) struct Counted {
     pub body: Block,
     /// Trips for each entry, as far as the profile can tell.
     pub expected_trips: f32,
+    /// Which values the loop defines. All others are invariant.
     pub is_inside: SecondaryMap<Value, bool>,
 }
 
@@ -26,15 +28,18 @@ impl Counted {
         let is_inside = candidate.definitions(graph);
         candidate.blocks.iter().filter(|&&block| cfg.dominates(block, candidate.latch)).find_map(|&block| {
             let Exit::Branch { condition, yes, no, chance } = graph[block].exit else { return None };
-            let stays = [yes, no].map(|side| candidate.blocks.contains(&side));
-            let (body, leaves) = if stays[0] { (yes, 1.0 - chance) } else { (no, chance) };
-            (stays[0] != stays[1] && graph[condition].op == Op::Compare(Test::Less)).then_some(())?;
+            let yes_stays = candidate.blocks.contains(&yes);
+            let no_stays = candidate.blocks.contains(&no);
+            let (body, leaves) = if yes_stays { (yes, 1.0 - chance) } else { (no, chance) };
+            if yes_stays == no_stays || graph[condition].op != Op::Compare(Test::Less) {
+                return None;
+            }
 
             let side = graph[condition].args.iter().position(|arg| graph[candidate.header].phis.contains(arg))?;
             let (counter, limit) = (graph[condition].args[side], graph[condition].args[1 - side]);
             let (base, step) = graph.with_constant(graph[counter].args[1], BinaryOp::Add)?;
             // It stays while `counter < limit`, `limit < counter`, or the negation of either.
-            let counts_up = (side == 0) == stays[0];
+            let counts_up = (side == 0) == yes_stays;
             let is_counted =
                 base == counter && graph[counter].kind == Kind::Int && !is_inside[limit] && counts_up == (step > 0);
             is_counted.then(|| Counted {
@@ -42,7 +47,7 @@ impl Counted {
                 start: graph[counter].args[0],
                 step,
                 limit,
-                is_inclusive: !stays[0],
+                is_inclusive: !yes_stays,
                 body,
                 expected_trips: (1.0 - leaves) / leaves.max(f32::EPSILON),
                 is_inside: is_inside.clone(),
@@ -59,9 +64,10 @@ impl Counted {
 
     /// Whether the counter's step from `last` stays an int.
     pub fn does_not_wrap(&self, cursor: &mut Cursor<'_>, last: Value) -> Predicate {
-        match self.step > 0 {
-            true => cursor.compare_with(Condition::LessOrEqual, last, i64::from(i32::MAX) - self.step),
-            false => cursor.compare_with(Condition::GreaterOrEqual, last, i64::from(i32::MIN) - self.step),
+        if self.step > 0 {
+            cursor.compare_with(Condition::LessOrEqual, last, i64::from(i32::MAX) - self.step)
+        } else {
+            cursor.compare_with(Condition::GreaterOrEqual, last, i64::from(i32::MIN) - self.step)
         }
     }
 

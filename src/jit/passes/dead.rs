@@ -32,7 +32,11 @@ fn sweep(graph: &mut Graph, is_root: impl Fn(&Op) -> bool) -> bool {
             pending.extend(graph.state_values(graph[value].state.filter(|&state| live_states.insert(state))));
         }
     }
-    graph.states.iter_mut().filter(|(id, _)| !live_states.contains(*id)).for_each(|(_, state)| state.slots.clear());
+    for (id, state) in graph.states.iter_mut() {
+        if !live_states.contains(id) {
+            state.slots.clear();
+        }
+    }
     for data in graph.blocks.values_mut() {
         data.phis.retain(|&phi| live.contains(phi));
         data.nodes.retain(|&node| live.contains(node));

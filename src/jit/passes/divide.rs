@@ -13,9 +13,8 @@ pub(super) fn run(graph: &mut Graph) -> bool {
         }
         for node in std::mem::take(&mut graph[block].nodes) {
             let op = graph[node].op;
-            let divisor =
-                is_division(op).then(|| graph.integer(graph[node].args[1])).flatten().filter(|d| d.unsigned_abs() > 1);
-            let Some(divisor) = divisor else {
+            let divisor = if is_division(op) { graph.integer(graph[node].args[1]) } else { None };
+            let Some(divisor @ (..=-2 | 2..)) = divisor else {
                 graph[block].nodes.push(node);
                 continue;
             };
@@ -37,8 +36,14 @@ fn quotient(cursor: &mut Cursor<'_>, n: Value, divisor: i64) -> Value {
 
     let bits: i64 = if cursor.graph[n].kind == Kind::Int { 32 } else { 64 };
     let magnitude = divisor.unsigned_abs();
+    debug_assert!(magnitude > 1, "0, 1 and -1 have no multiplier");
     let log = i64::from((magnitude - 1).ilog2() + 1);
-    let sign = if cursor.graph.range(n).0 >= 0 { cursor.like(n, 0) } else { cursor.with_constant(Shr, n, bits - 1) };
+    // All ones for a negative dividend, whose quotient must round up.
+    let sign = if cursor.graph.range(n).may_be_negative() {
+        cursor.with_constant(Shr, n, bits - 1)
+    } else {
+        cursor.like(n, 0)
+    };
     let result = if magnitude.is_power_of_two() {
         let bias = cursor.with_constant(UnsignedShr, sign, bits - log);
         let biased = cursor.binary(Add, n, bias);

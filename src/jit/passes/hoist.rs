@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::memory::Writes;
-use crate::jit::ir::{Block, Cfg, Effect, Graph, Loop, Op};
+use crate::jit::ir::{Block, Cfg, Effect, Graph, Loop, Op, Value};
 
 /// The invariant conditions that have stayed in the loop, on the ways to some point.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,31 +19,27 @@ enum Check {
 
 pub(super) fn run(graph: &mut Graph) -> bool {
     let cfg = Cfg::of(graph);
-    cfg.loops(graph).iter().fold(false, |has_changed, each| hoist(graph, &cfg, each) | has_changed)
+    let mut has_changed = false;
+    for each in cfg.loops(graph) {
+        has_changed |= hoist(graph, &cfg, &each);
+    }
+    has_changed
 }
 
 fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) -> bool {
     let before = graph[from.preheader].nodes.len();
-    let (writes, state) = (Writes::of(graph, from), from.state_for_bets(graph));
+    let writes = Writes::of(graph, from);
+    let state = from.state_for_bets(graph);
     let mut is_inside = from.definitions(graph);
     let mut checks: SecondaryMap<Block, Option<Check>> = SecondaryMap::new();
     for &block in &from.blocks {
-        let mut check = cfg.dominator(block).filter(|_| block != from.header).and_then(|above| {
-            let ways = &graph[block].predecessors;
-            let is_decided_there = ways.len() == 1 && graph[above].exit.args().iter().any(|&arg| !is_inside[arg]);
-            // What holds where ways meet has been checked on each of them. The sides of one branch show nothing.
-            let is_checked_on_each = ways.iter().all(|&way| checks[way].is_some())
-                && ways.iter().any(|&way| checks[way] != Some(Check::Branch(above)));
-            match checks[above] {
-                None if is_decided_there => Some(Check::Branch(above)),
-                None if !is_checked_on_each => None,
-                _ => Some(Check::Other),
-            }
-        });
-        let (is_cold, always_runs) =
-            (graph[block].is_cold && !graph[from.header].is_cold, cfg.dominates(block, from.latch));
+        let mut check =
+            if block == from.header { None } else { check_on_entry(graph, cfg, block, &checks, &is_inside) };
+        let is_cold = graph[block].is_cold && !graph[from.header].is_cold;
+        let always_runs = cfg.dominates(block, from.latch);
         for node in std::mem::take(&mut graph[block].nodes) {
-            let (op, is_blocked) = (graph[node].op, check.is_some());
+            let op = graph[node].op;
+            let is_blocked = check.is_some();
             let is_invariant = graph[node].args.iter().all(|&arg| !is_inside[arg]);
             let is_guard = matches!(op, Op::Guard { .. });
             let may_move = match (op, op.effect()) {
@@ -67,4 +63,25 @@ fn hoist(graph: &mut Graph, cfg: &Cfg, from: &Loop) -> bool {
         checks[block] = check;
     }
     graph[from.preheader].nodes.len() > before
+}
+
+/// What has stayed on the ways into a block, given what has stayed up to the end of each earlier one.
+fn check_on_entry(
+    graph: &Graph,
+    cfg: &Cfg,
+    block: Block,
+    checks: &SecondaryMap<Block, Option<Check>>,
+    is_inside: &SecondaryMap<Value, bool>,
+) -> Option<Check> {
+    let above = cfg.dominator(block)?;
+    let ways = &graph[block].predecessors;
+    let is_decided_there = ways.len() == 1 && graph[above].exit.args().iter().any(|&arg| !is_inside[arg]);
+    // What holds where ways meet has been checked on each of them. The sides of one branch show nothing.
+    let is_checked_on_each = ways.iter().all(|&way| checks[way].is_some())
+        && ways.iter().any(|&way| checks[way] != Some(Check::Branch(above)));
+    match checks[above] {
+        None if is_decided_there => Some(Check::Branch(above)),
+        None if !is_checked_on_each => None,
+        _ => Some(Check::Other),
+    }
 }

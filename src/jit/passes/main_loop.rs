@@ -20,6 +20,15 @@ pub(super) struct StraightLoop {
     pub position: Position,
 }
 
+/// The index of an access whose address moves by one element when the counter moves by one.
+#[derive(Clone, Copy)]
+pub(super) struct MovingIndex {
+    pub index: Value,
+    /// The bytes of an element.
+    pub stride: u32,
+}
+
+/// The new loop. Its exit leads to the header of the old one.
 pub(super) struct MainLoop {
     pub header: Block,
     pub body: Block,
@@ -30,16 +39,21 @@ pub(super) struct MainLoop {
 impl StraightLoop {
     pub fn all(graph: &Graph) -> Vec<StraightLoop> {
         let cfg = Cfg::of(graph);
-        let straight =
-            cfg.loops(graph).into_iter().filter(|shape| shape.blocks.len() == 2 && !graph[shape.header].is_cold);
-        let describe = |shape: Loop| {
-            let counted = Counted::of(graph, &cfg, &shape)?;
-            let (nodes, position) = (shape.nodes(graph).collect(), graph[counted.counter].position);
-            Some(StraightLoop { shape, counted, nodes, position })
-        };
-        straight.filter_map(describe).collect()
+        let mut found = Vec::new();
+        for shape in cfg.loops(graph) {
+            if shape.blocks.len() == 2
+                && !graph[shape.header].is_cold
+                && let Some(counted) = Counted::of(graph, &cfg, &shape)
+            {
+                let nodes = shape.nodes(graph).collect();
+                let position = graph[counted.counter].position;
+                found.push(StraightLoop { shape, counted, nodes, position });
+            }
+        }
+        found
     }
 
+    /// Appends to the preheader.
     pub fn before<'g>(&self, graph: &'g mut Graph) -> Cursor<'g> {
         graph.at(self.shape.preheader, self.position)
     }
@@ -47,20 +61,25 @@ impl StraightLoop {
     /// The main loop is skipped unless `is_allowed`. The caller fills its body, and gives each other phi of the old
     /// header its new first argument.
     pub fn add_main_loop(&self, graph: &mut Graph, trips: i64, is_allowed: Option<Predicate>) -> MainLoop {
+        debug_assert!(trips >= 2, "a main loop does several trips at once");
         let Counted { counter: old_counter, start, step, expected_trips, .. } = self.counted;
         let mut cursor = self.before(graph);
         let (_, last) = self.counted.extremes(&mut cursor);
         let bound = cursor.with_constant(BinaryOp::Add, last, step.signum() - (trips - 1) * step);
         let (clamp, never) = if step > 0 { (BinaryOp::Max, i32::MIN) } else { (BinaryOp::Min, i32::MAX) };
         let bound = cursor.with_constant(clamp, bound, never.into());
-        let (bound, never) = (cursor.unary(UnaryOp::ToInt, bound), cursor.int(never));
+        let bound = cursor.unary(UnaryOp::ToInt, bound);
+        let never = cursor.int(never);
         let bound = is_allowed.map_or(bound, |is_allowed| cursor.select(is_allowed, bound, never));
 
-        let [header, body, exit] = [(); 3].map(|()| graph.new_block());
+        let header = graph.new_block();
+        let body = graph.new_block();
+        let exit = graph.new_block();
         let preheader = self.shape.preheader;
         graph.blocks[preheader].nodes.retain(|&node| graph.nodes[node].op != Op::LoopEntry);
         graph.move_exit(preheader, exit);
-        [preheader, body].into_iter().for_each(|from| graph.end(from, Exit::Jump(header)));
+        graph.end(preheader, Exit::Jump(header));
+        graph.end(body, Exit::Jump(header));
         let counter = graph.new_phi(header, &[start, start]);
         graph[old_counter].args[0] = counter;
 
@@ -82,13 +101,16 @@ impl StraightLoop {
         graph[main.counter].args[1] = next;
     }
 
-    /// The stride and the index, if an access's address moves by one element when the counter moves by one.
-    pub fn moving_index(&self, graph: &Graph, access: Value) -> Option<(u32, Value)> {
+    /// `None` unless the node is a load or a store whose index follows the counter.
+    pub fn moving_index(&self, graph: &Graph, access: Value) -> Option<MovingIndex> {
         let node = &graph[access];
-        let has_index = matches!((node.op, node.args.len()), (Op::Load(_), 2) | (Op::Store(_), 3));
-        let Op::Scale(stride) = graph[*node.args.get(1).filter(|_| has_index)?].op else { return None };
-        let index = graph[node.args[1]].args[0];
-        self.follows_counter(graph, index).then_some((stride, index))
+        let offset = match (node.op, &node.args[..]) {
+            (Op::Load(_), &[_, offset]) | (Op::Store(_), &[_, offset, _]) => offset,
+            _ => return None,
+        };
+        let Op::Scale(stride) = graph[offset].op else { return None };
+        let index = graph[offset].args[0];
+        self.follows_counter(graph, index).then_some(MovingIndex { index, stride })
     }
 
     fn follows_counter(&self, graph: &Graph, index: Value) -> bool {

@@ -40,16 +40,20 @@ impl Writes {
     }
 }
 
+/// Follows a walk of the blocks in their order: `enter`, `visit` for each node, `leave`.
 pub(super) struct Memory {
     now: Vec<Content>,
     at_exit: SecondaryMap<Block, Vec<Content>>,
+    /// For each header, its preheader and what its loop writes.
     in_loop: SecondaryMap<Block, Option<(Block, Writes)>>,
 }
 
 impl Memory {
     pub fn new(graph: &Graph, cfg: &Cfg) -> Memory {
         let mut in_loop = SecondaryMap::new();
-        cfg.loops(graph).iter().for_each(|each| in_loop[each.header] = Some((each.preheader, Writes::of(graph, each))));
+        for each in cfg.loops(graph) {
+            in_loop[each.header] = Some((each.preheader, Writes::of(graph, &each)));
+        }
         Memory { now: Vec::new(), at_exit: SecondaryMap::new(), in_loop }
     }
 
@@ -101,6 +105,7 @@ impl Memory {
     }
 }
 
+/// Whether two places cannot overlap: they are different bytes of one object, or one is in a new object.
 fn are_apart(graph: &Graph, a: &Content, b: &Content) -> bool {
     let end = |content: &Content| content.access.offset + content.access.scalar.size() as i32;
     let (x, y) = (a.address[0], b.address[0]);

@@ -24,6 +24,7 @@ mod vectorize;
 
 use super::ir::Graph;
 
+/// One step of the [`PIPELINE`].
 pub struct Pass {
     pub name: &'static str,
     /// Tells whether it has changed anything.

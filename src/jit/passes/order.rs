@@ -16,16 +16,14 @@ pub(super) fn run(graph: &mut Graph) -> bool {
     let is_free = |node: &Value| {
         is_load(node) || graph[*node].op.effect() == Effect::Pure || matches!(graph[*node].op, Op::Guard { .. })
     };
-    let (mut uses, mut changes) = (None, Vec::new());
+    let mut uses = None;
+    let mut changes = Vec::new();
     for (block, data) in graph.blocks.iter() {
         let mut start = 0;
         for stretch in data.nodes.chunk_by(|a, b| is_free(a) && is_free(b)) {
             if stretch.iter().filter(|node| is_load(node)).count() > MAX_EARLY_LOADS {
-                changes.push((
-                    block,
-                    start,
-                    depth_first(graph, stretch, uses.get_or_insert_with(|| graph.use_counts())),
-                ));
+                let uses = uses.get_or_insert_with(|| graph.use_counts());
+                changes.push((block, start, depth_first(graph, stretch, uses)));
             }
             start += stretch.len();
         }
@@ -47,6 +45,7 @@ fn depth_first(graph: &Graph, stretch: &[Value], uses: &SecondaryMap<Value, u32>
         reversed.push(node);
         pending.extend(graph[node].args.iter().filter(|arg| sinks.contains(arg)));
     }
+    debug_assert_eq!(reversed.len(), stretch.len(), "each node is placed once");
     reversed.reverse();
     reversed
 }

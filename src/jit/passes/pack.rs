@@ -41,6 +41,7 @@ struct Packer<'g> {
     /// The header, if the block is the whole body of a loop.
     header: Option<Block>,
     uses: &'g SecondaryMap<Value, u32>,
+    /// The index of each node in the block.
     places: FxHashMap<Value, usize>,
     plan: IndexMap<Lanes, Recipe>,
     made: FxHashMap<Lanes, Value>,
@@ -50,23 +51,38 @@ struct Packer<'g> {
 
 pub(super) fn run(graph: &mut Graph) -> bool {
     let before = graph.nodes.len();
-    let (cfg, uses) = (Cfg::of(graph), OnceCell::new());
+    let cfg = Cfg::of(graph);
     let loops = cfg.loops(graph);
-    for &block in cfg.order.iter().filter(|&&block| !graph[block].is_cold).collect::<Vec<_>>() {
+    // Most methods have no seeds, and need no count.
+    let uses = OnceCell::new();
+    for &block in &cfg.order {
+        if graph[block].is_cold {
+            continue;
+        }
         let header = loops.iter().find(|each| each.blocks[1..] == [block]).map(|each| each.header);
-        let seeds =
-            [store_seeds(graph, block), header.map_or_else(Vec::new, |header| phi_seeds(graph, header))].concat();
+        let mut seeds = store_seeds(graph, block);
+        if let Some(header) = header {
+            seeds.extend(phi_seeds(graph, header));
+        }
         if seeds.is_empty() {
             continue;
         }
-        let places = graph[block].nodes.iter().copied().zip(0..).collect();
-        let (uses, (plan, made, inserted)) = (uses.get_or_init(|| graph.use_counts()), Default::default());
-        let mut packer = Packer { graph, block, header, uses, places, plan, made, inserted };
+        let mut packer = Packer {
+            block,
+            header,
+            uses: uses.get_or_init(|| graph.use_counts()),
+            places: graph[block].nodes.iter().copied().zip(0..).collect(),
+            plan: IndexMap::default(),
+            made: FxHashMap::default(),
+            inserted: Vec::new(),
+            graph,
+        };
         packer.pack(seeds);
     }
     graph.nodes.len() > before
 }
 
+/// The access and the operands of its address, if the node is a load or a store that could be one lane.
 fn access_of(graph: &Graph, node: Value) -> Option<(Access, &[Value])> {
     let data = &graph[node];
     let (access, address) = match data.op {
@@ -80,43 +96,48 @@ fn access_of(graph: &Graph, node: Value) -> Option<(Access, &[Value])> {
 
 /// Whether the nodes access the lanes of one vector, in order.
 fn are_adjacent(graph: &Graph, nodes: &[Value]) -> bool {
-    let follows = |pair: &[Value]| {
-        let ((a, first), (b, second)) = (access_of(graph, pair[0])?, access_of(graph, pair[1])?);
-        Some(
-            first == second
-                && a.scalar == b.scalar
-                && a.area.widened() == b.area.widened()
-                && b.offset == a.offset + a.scalar.size() as i32,
-        )
-    };
-    nodes.windows(2).all(|pair| follows(pair) == Some(true))
+    nodes.windows(2).all(|pair| {
+        let Some((low, low_address)) = access_of(graph, pair[0]) else { return false };
+        let Some((high, high_address)) = access_of(graph, pair[1]) else { return false };
+        low_address == high_address
+            && low.scalar == high.scalar
+            && low.area.widened() == high.area.widened()
+            && high.offset == low.offset + low.scalar.size() as i32
+    })
 }
 
 /// Stores with nothing between them that could tell in which order they happen.
 fn store_seeds(graph: &Graph, block: Block) -> Vec<Lanes> {
     let ordered: Vec<Value> =
         graph[block].nodes.iter().copied().filter(|&node| graph[node].op.effect() != Effect::Pure).collect();
-    let (mut seeds, mut rest) = (Vec::new(), &ordered[..]);
+    let mut seeds = Vec::new();
+    let mut rest = &ordered[..];
     while let Some(&first) = rest.first() {
-        let lanes =
-            access_of(graph, first).map_or(usize::MAX, |(access, _)| (VECTOR_BYTES / access.scalar.size()) as usize);
-        let is_seed = |nodes: &&[Value]| {
-            nodes.iter().all(|&node| matches!(graph[node].op, Op::Store(_))) && are_adjacent(graph, nodes)
-        };
-        let seed = rest.get(..lanes).filter(is_seed);
-        seeds.extend(seed.map(Lanes::from_slice));
-        rest = &rest[seed.map_or(1, <[Value]>::len)..];
+        if let Some((access, _)) = access_of(graph, first)
+            && let Some((seed, after)) = rest.split_at_checked((VECTOR_BYTES / access.scalar.size()) as usize)
+            && seed.iter().all(|&node| matches!(graph[node].op, Op::Store(_)))
+            && are_adjacent(graph, seed)
+        {
+            seeds.push(Lanes::from_slice(seed));
+            rest = after;
+        } else {
+            rest = &rest[1..];
+        }
     }
     seeds
 }
 
+/// Neighbouring phis of one floating kind, as many as fill a vector.
 fn phi_seeds(graph: &Graph, header: Block) -> Vec<Lanes> {
-    let runs = graph[header].phis.chunk_by(|&a, &b| graph[a].kind == graph[b].kind);
-    let floating = runs.filter(|run| graph[run[0]].kind.is_floating() && run.iter().all(|&phi| !graph[phi].is_vector));
-    floating
-        .flat_map(|run| run.chunks_exact(if graph[run[0]].kind == Kind::Float { 4 } else { 2 }))
-        .map(Lanes::from_slice)
-        .collect()
+    let mut seeds = Vec::new();
+    for run in graph[header].phis.chunk_by(|&a, &b| graph[a].kind == graph[b].kind) {
+        let kind = graph[run[0]].kind;
+        if kind.is_floating() && run.iter().all(|&phi| !graph[phi].is_vector) {
+            let lanes = if kind == Kind::Float { 4 } else { 2 };
+            seeds.extend(run.chunks_exact(lanes).map(Lanes::from_slice));
+        }
+    }
+    seeds
 }
 
 impl Packer<'_> {
@@ -139,14 +160,24 @@ impl Packer<'_> {
         let old = self.graph[self.block].nodes.iter().copied().enumerate();
         let replaced: FxHashSet<&Value> = seeds.iter().flatten().collect();
         self.inserted.extend(old.filter(|(_, node)| !replaced.contains(node)));
-        self.inserted.sort_by_key(|inserted| inserted.0);
-        self.graph[self.block].nodes = self.inserted.iter().map(|inserted| inserted.1).collect();
+        self.inserted.sort_by_key(|&(place, _)| place);
+        self.graph[self.block].nodes = self.inserted.iter().map(|&(_, node)| node).collect();
     }
 
     /// Plans for these seeds, and returns how many instructions that saves.
     fn gain(&mut self, seeds: &[Lanes]) -> i32 {
         self.plan.clear();
-        seeds.iter().for_each(|seed| self.plan_for(seed.clone(), MAX_DEPTH));
+        for seed in seeds {
+            self.plan_for(seed.clone(), MAX_DEPTH);
+        }
+        match self.scalars_saved(seeds) {
+            Some(saved) => saved - self.cost(),
+            None => i32::MIN,
+        }
+    }
+
+    /// The instructions that the plan adds.
+    fn cost(&self) -> i32 {
         let is_here = |value: &Value| self.places.contains_key(value) || self.is_carried(*value);
         let cost = |(lanes, recipe): (&Lanes, &Recipe)| match recipe {
             Recipe::Gather if !lanes.iter().any(is_here) => i32::from(self.header.is_none()),
@@ -156,35 +187,46 @@ impl Packer<'_> {
             Recipe::Carry(_) => 0,
             _ => 1,
         };
-        let cost: i32 = self.plan.iter().map(cost).sum();
+        self.plan.iter().map(cost).sum()
+    }
 
+    /// The instructions that the plan makes needless, or `None` if it would slow down what the loop carries.
+    fn scalars_saved(&self, seeds: &[Lanes]) -> Option<i32> {
         let lanes_where = |test: fn(&Recipe) -> bool| {
-            self.plan.iter().filter(move |step| test(step.1)).flat_map(|step| step.0).copied()
+            self.plan.iter().filter(move |(_, recipe)| test(recipe)).flat_map(|(lanes, _)| lanes).copied()
         };
         let planned: FxHashSet<Value> = lanes_where(|_| true).collect();
         let seeded: FxHashSet<&Value> = seeds.iter().flatten().collect();
         let gathered: FxHashSet<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Gather)).collect();
         let carried: FxHashSet<Value> = lanes_where(|recipe| matches!(recipe, Recipe::Carry(_))).collect();
         let mut lost_uses: FxHashMap<Value, u32> = FxHashMap::default();
-        carried.iter().for_each(|&phi| *lost_uses.entry(self.graph[phi].args[1]).or_default() += 1);
+        for &phi in &carried {
+            *lost_uses.entry(self.graph[phi].args[1]).or_default() += 1;
+        }
         let mut saved = 0;
         for &node in self.graph[self.block].nodes.iter().rev() {
             let is_unused = lost_uses.get(&node) == Some(&self.uses[node]) && !gathered.contains(&node);
             if seeded.contains(&node) || is_unused && planned.contains(&node) {
                 saved += 1;
-                self.graph[node].args.iter().for_each(|&arg| *lost_uses.entry(arg).or_default() += 1);
+                for &arg in &self.graph[node].args {
+                    *lost_uses.entry(arg).or_default() += 1;
+                }
             } else if self.graph[node].args.iter().any(|arg| carried.contains(arg)) {
-                return i32::MIN;
+                return None;
             }
         }
         // Moving between lanes would lengthen the chain that the loop carries.
-        let moves = lanes_where(|recipe| matches!(recipe, Recipe::Gather | Recipe::Shuffle(_)));
-        let in_header = self
-            .header
-            .into_iter()
-            .flat_map(|header| &self.graph[header].nodes)
-            .flat_map(|&node| self.graph[node].args.clone());
-        if moves.chain(in_header).any(|lane| carried.contains(&lane)) { i32::MIN } else { saved - cost }
+        let mut moved = lanes_where(|recipe| matches!(recipe, Recipe::Gather | Recipe::Shuffle(_)));
+        if moved.any(|lane| carried.contains(&lane)) {
+            return None;
+        }
+        if let Some(header) = self.header {
+            let mut read = self.graph[header].nodes.iter().flat_map(|&node| &self.graph[node].args);
+            if read.any(|arg| carried.contains(arg)) {
+                return None;
+            }
+        }
+        Some(saved)
     }
 
     fn is_carried(&self, value: Value) -> bool {
@@ -192,6 +234,7 @@ impl Packer<'_> {
     }
 
     fn plan_for(&mut self, lanes: Lanes, depth: u32) {
+        debug_assert!(matches!(lanes.len(), 2 | 4), "a vector has two lanes or four");
         if self.plan.contains_key(&lanes) {
             return;
         }
@@ -200,7 +243,9 @@ impl Packer<'_> {
         match recipe {
             Recipe::Shuffle(operand) | Recipe::Carry(operand) => self.plan_for(operand, depth - 1),
             Recipe::Apply(_, operands) | Recipe::AddAndSubtract(operands) => {
-                operands.into_iter().for_each(|operand| self.plan_for(operand, depth - 1));
+                for operand in operands {
+                    self.plan_for(operand, depth - 1);
+                }
             }
             Recipe::Gather | Recipe::Load => {}
         }
@@ -211,20 +256,27 @@ impl Packer<'_> {
 
         let graph = &*self.graph;
         let operand = |at: usize| lanes.iter().map(|&lane| graph[lane].args[at]).collect::<Lanes>();
-        let (first, reversed) = (&graph[lanes[0]], lanes.iter().rev().copied().collect::<Lanes>());
-        if lanes.iter().enumerate().any(|(at, lane)| lanes[..at].contains(lane)) {
-            return (lanes.len() == 2).then(|| self.load_that_holds(lanes[0]))?.map(Recipe::Shuffle);
-        } else if self.is_one_load(lanes) {
-            return Some(Recipe::Load);
-        } else if lanes.len() == 2 && (self.plan.contains_key(&reversed) || self.is_one_load(&reversed)) {
-            return Some(Recipe::Shuffle(reversed));
-        } else if lanes.iter().all(|&lane| self.is_carried(lane)) {
-            let is_taken = |step: (&Lanes, &Recipe)| {
-                matches!(step.1, Recipe::Carry(_)) && step.0.iter().any(|lane| lanes.contains(lane))
-            };
-            return (!self.plan.iter().any(is_taken)).then(|| Recipe::Carry(operand(1)));
+        let has_repeats = lanes.iter().enumerate().any(|(at, lane)| lanes[..at].contains(lane));
+        if has_repeats {
+            return if lanes.len() == 2 { self.load_that_holds(lanes[0]).map(Recipe::Shuffle) } else { None };
         }
-        lanes.iter().all(|lane| self.places.contains_key(lane)).then_some(())?;
+        if self.is_one_load(lanes) {
+            return Some(Recipe::Load);
+        }
+        let reversed: Lanes = lanes.iter().rev().copied().collect();
+        if lanes.len() == 2 && (self.plan.contains_key(&reversed) || self.is_one_load(&reversed)) {
+            return Some(Recipe::Shuffle(reversed));
+        }
+        if lanes.iter().all(|&lane| self.is_carried(lane)) {
+            let is_taken = self.plan.iter().any(|(others, recipe)| {
+                matches!(recipe, Recipe::Carry(_)) && others.iter().any(|lane| lanes.contains(lane))
+            });
+            return if is_taken { None } else { Some(Recipe::Carry(operand(1))) };
+        }
+        if !lanes.iter().all(|lane| self.places.contains_key(lane)) {
+            return None;
+        }
+        let first = &graph[lanes[0]];
         let is_alike = lanes.iter().all(|&lane| graph[lane].op == first.op);
         match (first.op, graph[lanes[1]].op) {
             (Op::Store(_), _) => Some(Recipe::Apply(first.op, vec![operand(first.args.len() - 1)])),
@@ -252,13 +304,15 @@ impl Packer<'_> {
 
     /// Whether adjacent loads can all happen where the last one does.
     fn is_one_load(&self, lanes: &Lanes) -> bool {
-        let places: Option<Vec<usize>> = lanes.iter().map(|lane| self.places.get(lane).copied()).collect();
-        let span = places.and_then(|places| Some(*places.iter().min()?..*places.iter().max()?));
-        lanes.iter().all(|&lane| matches!(self.graph[lane].op, Op::Load(_)))
-            && are_adjacent(self.graph, lanes)
-            && span.is_some_and(|span| {
-                self.graph[self.block].nodes[span].iter().all(|&node| self.graph[node].op.effect().is_removable())
-            })
+        let mut first = usize::MAX;
+        let mut last = 0;
+        for &lane in lanes {
+            let (Op::Load(_), Some(&place)) = (self.graph[lane].op, self.places.get(&lane)) else { return false };
+            first = first.min(place);
+            last = last.max(place);
+        }
+        let between = &self.graph[self.block].nodes[first..last];
+        are_adjacent(self.graph, lanes) && between.iter().all(|&node| self.graph[node].op.effect().is_removable())
     }
 
     /// The left and the right operands, exchanged in a lane where that is allowed and matches the first lane better.
@@ -274,6 +328,7 @@ impl Packer<'_> {
         vec![left, right]
     }
 
+    /// A score for how well two values would do as lanes of one vector.
     fn likeness(&self, a: Value, b: Value, depth: u32) -> u32 {
         let (x, y) = (&self.graph[a], &self.graph[b]);
         match (x.op, y.op) {
@@ -311,9 +366,8 @@ impl Packer<'_> {
                 self.insert(lanes, Op::Pack, &lanes[..1])
             }
             (Recipe::Gather, _) => self.insert(lanes, Op::Pack, lanes),
-            (Recipe::Load, op) => {
-                self.insert(lanes, if let Op::Load(access) = op { Op::Load(whole(access)) } else { op }, &first.args)
-            }
+            (Recipe::Load, Op::Load(access)) => self.insert(lanes, Op::Load(whole(access)), &first.args),
+            (Recipe::Load, op) => unreachable!("{op} was planned as a load"),
             (Recipe::Shuffle(source), _) => {
                 let vector = self.make(&source);
                 self.insert(&source, Op::Shuffle([0, 1].map(|at| u8::from(lanes[at] != source[0]))), &[vector])

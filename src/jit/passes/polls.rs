@@ -6,7 +6,7 @@
 use super::counted::Counted;
 use super::ranges::range_check;
 use crate::code::{BinaryOp, Condition, UnaryOp};
-use crate::jit::ir::{Cfg, Graph, Loop, Op, State, Test, Value};
+use crate::jit::ir::{Cfg, Graph, Interval, Loop, Op, State, Test, Value};
 use crate::layout::Kind;
 use crate::runtime::Observed;
 
@@ -49,7 +49,8 @@ fn remove_poll(graph: &mut Graph, cfg: &Cfg, from: &Loop) -> Option<()> {
     let mut cursor = graph.at(from.preheader, graph[state].position);
     match bound {
         Bound::Counted(counted) => {
-            let (distance, (_, last)) = (counted.distance(&mut cursor), counted.extremes(&mut cursor));
+            let distance = counted.distance(&mut cursor);
+            let (_, last) = counted.extremes(&mut cursor);
             let is_short = cursor.compare_with(Condition::Less, distance, trips * counted.step.abs());
             let ends = counted.does_not_wrap(&mut cursor, last);
             cursor.guard(is_short, state);
@@ -72,8 +73,10 @@ fn scan(graph: &Graph, cfg: &Cfg, search: &Loop) -> Option<Bound> {
     let on_each_trip = search.blocks.iter().filter(|&&block| cfg.dominates(block, search.latch));
     on_each_trip.flat_map(|&block| &graph[block].nodes).find_map(|&node| {
         let (index, length) = range_check(graph, node)?;
-        let is_phi = graph[search.header].phis.contains(&index) && graph[index].kind == Kind::Int;
-        let (base, step) = is_phi.then(|| graph.with_constant(graph[index].args[1], BinaryOp::Add))??;
+        if !graph[search.header].phis.contains(&index) || graph[index].kind != Kind::Int {
+            return None;
+        }
+        let (base, step) = graph.with_constant(graph[index].args[1], BinaryOp::Add)?;
         (base == index && step != 0 && !is_inside[length]).then_some(Bound::Scan { index, step, length })
     })
 }
@@ -122,8 +125,8 @@ fn time_of_trip(graph: &Graph, of_loop: &Loop, bound: &Bound) -> Option<i64> {
     Some(time.max(1))
 }
 
-fn is_within_cache((lowest, highest): (i64, i64), stride: u32) -> bool {
-    (highest - lowest) * i64::from(stride) <= CACHED_BYTES
+fn is_within_cache(indices: Interval, stride: u32) -> bool {
+    (indices.high - indices.low) * i64::from(stride) <= CACHED_BYTES
 }
 
 /// For all but loads and stores.

@@ -1,14 +1,25 @@
 //! Removes unreachable blocks and phis that merge one value, and joins blocks that always follow each other.
 
-use crate::jit::ir::{Block, BlockData, Cfg, Exit, Graph, Op};
+use crate::jit::ir::{Block, BlockData, Cfg, Exit, Graph, Op, Value};
 
 pub(super) fn run(graph: &mut Graph) {
     let cfg = Cfg::of(graph);
     let unreachable: Vec<Block> = graph.blocks.keys().filter(|&block| !cfg.is_reachable(block)).collect();
-    unreachable.iter().for_each(|&block| graph.replace_exit(block, Exit::Open));
-    unreachable.iter().for_each(|&block| graph[block] = BlockData::default());
+    // All of their edges go first, since they may lead to each other.
+    for &block in &unreachable {
+        graph.replace_exit(block, Exit::Open);
+    }
+    for &block in &unreachable {
+        graph[block] = BlockData::default();
+    }
 
-    while cfg.order.iter().fold(false, |changed, &block| remove_trivial_phis(graph, block) | changed) {}
+    let mut has_changed = true;
+    while has_changed {
+        has_changed = false;
+        for &block in &cfg.order {
+            has_changed |= remove_trivial_phis(graph, block);
+        }
+    }
 
     for &block in &cfg.order {
         while let Exit::Jump(next) = graph[block].exit
@@ -18,6 +29,7 @@ pub(super) fn run(graph: &mut Graph) {
             graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != Op::LoopEntry);
             graph.move_exit(next, block);
             let absorbed = std::mem::take(&mut graph[next]);
+            debug_assert!(absorbed.phis.is_empty(), "a phi with one predecessor is trivial");
             graph[block].nodes.extend(absorbed.nodes);
         }
     }
@@ -27,10 +39,9 @@ fn remove_trivial_phis(graph: &mut Graph, block: Block) -> bool {
     let mut changed = false;
     for index in 0..graph[block].phis.len() {
         let phi = graph[block].phis[index];
-        let mut others = graph[phi].args.iter().map(|&arg| graph.resolve(arg)).filter(|&arg| arg != phi);
-        let only = others.next().filter(|&first| graph[phi].op == Op::Phi && others.all(|other| other == first));
-        drop(others);
-        if let Some(only) = only {
+        if graph[phi].op == Op::Phi
+            && let Some(only) = only_input(graph, phi)
+        {
             graph.replace(phi, only);
             changed = true;
         }
@@ -39,4 +50,11 @@ fn remove_trivial_phis(graph: &mut Graph, block: Block) -> bool {
     phis.retain(|&phi| graph[phi].op == Op::Phi);
     graph[block].phis = phis;
     changed
+}
+
+/// The one value that a phi merges, apart from itself.
+fn only_input(graph: &Graph, phi: Value) -> Option<Value> {
+    let mut inputs = graph[phi].args.iter().map(|&arg| graph.resolve(arg)).filter(|&arg| arg != phi);
+    let first = inputs.next()?;
+    inputs.all(|other| other == first).then_some(first)
 }

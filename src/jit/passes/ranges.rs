@@ -23,7 +23,7 @@ pub(super) fn run(graph: &mut Graph) -> bool {
 
 /// The index and the length, if this is a range check.
 pub(super) fn range_check(graph: &Graph, node: Value) -> Option<(Value, Value)> {
-    (graph[node].op == Op::Guard { expected: true }).then_some(())?;
+    let Op::Guard { expected: true } = graph[node].op else { return None };
     let test = &graph[graph[node].args[0]];
     (test.op == Op::Compare(Test::Below)).then(|| (test.args[0], test.args[1]))
 }
@@ -31,20 +31,25 @@ pub(super) fn range_check(graph: &Graph, node: Value) -> Option<(Value, Value)> 
 fn remove_checks(graph: &mut Graph, cfg: &Cfg, from: &Loop, counted: &Counted) {
     let state = from.state_for_bets(graph).filter(|_| counted.expected_trips >= MIN_TRIPS);
     for &block in from.blocks.iter().filter(|&&block| cfg.dominates(counted.body, block)) {
+        // Only a check that every trip makes is worth a bet.
+        let bet = state.filter(|_| cfg.dominates(block, from.latch));
         for node in std::mem::take(&mut graph[block].nodes) {
-            let is_decided = |&(index, length): &_| !counted.is_inside[length] && counted.is_linear(graph, index);
-            let is_gone = range_check(graph, node).filter(is_decided).is_some_and(|(index, length)| {
-                let ends_at_length =
-                    index == counted.counter && length == counted.limit && counted.step == 1 && !counted.is_inclusive;
-                let bet = state.filter(|_| cfg.dominates(block, from.latch));
-                ends_at_length && graph.range(counted.start).0 >= 0
-                    || bet.inspect(|&state| guard_ends(graph, from, counted, state, index, length)).is_some()
-            });
-            if !is_gone {
-                graph[block].nodes.push(node);
+            let check = range_check(graph, node)
+                .filter(|&(index, length)| !counted.is_inside[length] && counted.is_linear(graph, index));
+            match (check, bet) {
+                (Some((index, length)), _) if follows_from_test(graph, counted, index, length) => {}
+                (Some((index, length)), Some(state)) => guard_ends(graph, from, counted, state, index, length),
+                _ => graph[block].nodes.push(node),
             }
         }
     }
+}
+
+/// Whether this is `array[i]` in `for (i = start; i < array.length; i++)`, with a start that is not negative.
+fn follows_from_test(graph: &Graph, counted: &Counted, index: Value, length: Value) -> bool {
+    let ends_at_length =
+        index == counted.counter && length == counted.limit && counted.step == 1 && !counted.is_inclusive;
+    ends_at_length && !graph.range(counted.start).may_be_negative()
 }
 
 fn guard_ends(graph: &mut Graph, from: &Loop, counted: &Counted, state: StateId, index: Value, length: Value) {

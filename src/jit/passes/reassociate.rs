@@ -4,35 +4,40 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::code::BinaryOp;
-use crate::jit::ir::{Block, Cfg, Graph, Op, Value};
+use crate::jit::ir::{Block, Cfg, Graph, Node, Op, Value};
 
 /// What changes in a loop is taken to be ready this much later than what does not.
 const LOOP_DELAY: u32 = 100;
 
 pub(super) fn run(graph: &mut Graph) -> bool {
     let before = graph.nodes.len();
-    let (cfg, uses) = (Cfg::of(graph), graph.use_counts());
+    let cfg = Cfg::of(graph);
+    let uses = graph.use_counts();
     let mut ready: SecondaryMap<Value, u32> = SecondaryMap::new();
     let mut home: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
     for &block in &cfg.order {
         for &phi in &graph[block].phis {
             let latest = graph[phi].args.iter().map(|&arg| ready[arg]).max().unwrap_or(0);
-            let is_counter = graph[phi]
-                .args
-                .iter()
-                .any(|&arg| graph.with_constant(arg, BinaryOp::Add).is_some_and(|add| add.0 == phi));
+            let is_step = |&arg: &Value| graph.with_constant(arg, BinaryOp::Add).is_some_and(|(base, _)| base == phi);
+            let is_counter = graph[phi].args.iter().any(is_step);
             // A counter runs ahead of the rest of its loop.
             let delay = if is_counter { LOOP_DELAY } else { 2 * LOOP_DELAY };
             ready[phi] = latest + if cfg.is_header(graph, block) { delay } else { 0 };
         }
         let nodes = std::mem::take(&mut graph[block].nodes);
-        nodes.iter().for_each(|&node| home[node] = Some(block));
+        for &node in &nodes {
+            home[node] = Some(block);
+        }
         let is_link = |graph: &Graph, user: Value, arg: Value| {
             is_associative(graph, user) && graph[arg].op == graph[user].op && uses[arg] == 1 && home[arg] == Some(block)
         };
         let mut is_inner: SecondaryMap<Value, bool> = SecondaryMap::new();
         for &node in &nodes {
-            graph[node].args.iter().filter(|&&arg| is_link(graph, node, arg)).for_each(|&arg| is_inner[arg] = true);
+            for &arg in &graph[node].args {
+                if is_link(graph, node, arg) {
+                    is_inner[arg] = true;
+                }
+            }
         }
         for node in nodes {
             if !is_inner[node] && graph[node].args.iter().any(|&arg| is_inner[arg]) {
@@ -67,16 +72,19 @@ fn regroup(
     is_inner: &SecondaryMap<Value, bool>,
     ready: &mut SecondaryMap<Value, u32>,
 ) {
-    let (mut terms, mut pending) = (Vec::new(), graph[root].args.to_vec());
+    debug_assert!(is_associative(graph, root));
+    let mut terms = Vec::new();
+    let mut pending = graph[root].args.to_vec();
     while let Some(value) = pending.pop() {
         if is_inner[value] { pending.extend(&graph[value].args) } else { terms.push(value) }
     }
-    let (op, kind, position) = (graph[root].op, graph[root].kind, graph[root].position);
+    let Node { op, kind, position, .. } = graph[root];
     loop {
         terms.sort_by_key(|&term| std::cmp::Reverse(ready[term]));
-        let Some(pair) = terms.split_last_chunk::<2>().map(|(_, pair)| *pair).filter(|_| terms.len() > 2) else {
+        if terms.len() <= 2 {
             break;
-        };
+        }
+        let pair = [terms[terms.len() - 2], terms[terms.len() - 1]];
         let combined = graph.at(block, position).add(op, kind, &pair);
         ready[combined] = ready[pair[0]].max(ready[pair[1]]) + latency(op);
         terms.truncate(terms.len() - 2);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::Memory;
-use crate::jit::ir::{Args, Block, Cfg, Exit, Graph, Op, Predicate, Test, Value};
+use crate::jit::ir::{Args, Block, Cfg, Exit, Graph, Node, Op, Predicate, Test, Value};
 use crate::layout::Kind;
 
 /// Things that hold in a block, and in all that it dominates.
@@ -47,7 +47,7 @@ pub(super) fn run(graph: &mut Graph) -> bool {
 
 impl Simplifier<'_> {
     fn simpler(&mut self, block: Block, node: Value) -> Option<Value> {
-        let crate::jit::ir::Node { op, kind, args, position, is_vector, .. } = self.graph[node].clone();
+        let Node { op, kind, args, position, is_vector, .. } = self.graph[node].clone();
         if is_vector {
             return self.number(block, node);
         }
@@ -56,23 +56,26 @@ impl Simplifier<'_> {
             self.number_from(block, before);
             return Some(self.graph.resolve(folded));
         }
-        match op {
-            Op::Select => self.outcome(block, args[0].into()).map(|outcome| args[if outcome { 1 } else { 2 }]),
-            _ => None,
+        if op == Op::Select
+            && let Some(outcome) = self.outcome(block, args[0].into())
+        {
+            return Some(if outcome { args[1] } else { args[2] });
         }
-        .or_else(|| self.number(block, node))
+        self.number(block, node)
     }
 
     /// An equal computation that is available here.
     fn number(&mut self, block: Block, node: Value) -> Option<Value> {
         let node_data = &self.graph[node];
-        node_data.op.effect().is_repeatable().then_some(())?;
-        let places = self.known.entry((node_data.op, node_data.kind, node_data.args.clone())).or_default();
-        let earlier = places.iter().rev().find(|place| self.cfg.dominates(place.0, block)).map(|place| place.1);
-        if earlier.is_none() {
-            places.push((block, node));
+        if !node_data.op.effect().is_repeatable() {
+            return None;
         }
-        earlier
+        let places = self.known.entry((node_data.op, node_data.kind, node_data.args.clone())).or_default();
+        if let Some(&(_, earlier)) = places.iter().rev().find(|&&(place, _)| self.cfg.dominates(place, block)) {
+            return Some(earlier);
+        }
+        places.push((block, node));
+        None
     }
 
     /// Numbers the nodes that folding has just appended.
@@ -87,33 +90,41 @@ impl Simplifier<'_> {
     }
 
     fn predicate(&mut self, block: Block, predicate: Predicate) -> Predicate {
-        let (value, before) = (self.graph.resolve(predicate.value), self.graph[block].nodes.len());
+        let value = self.graph.resolve(predicate.value);
+        let before = self.graph[block].nodes.len();
         let position = self.graph[value].position;
         let simpler = self.graph.at(block, position).simplify_predicate(Predicate { value, ..predicate });
         self.number_from(block, before);
         Predicate { value: self.graph.resolve(simpler.value), ..simpler }
     }
 
+    /// Whether the predicate holds in a block, if that is known.
     fn outcome(&self, block: Block, predicate: Predicate) -> Option<bool> {
-        let learned = |value: Value| {
-            self.facts.get(&value)?.iter().find(|fact| self.cfg.dominates(fact.0, block)).map(|fact| fact.1)
+        if let Some(outcome) = self.graph.outcome(predicate) {
+            return Some(outcome);
+        }
+        let is_true =
+            self.learned(block, predicate.value).or_else(|| self.learned_from_twin(block, predicate.value))?;
+        Some(is_true == predicate.expected)
+    }
+
+    fn learned(&self, block: Block, condition: Value) -> Option<bool> {
+        let facts = self.facts.get(&condition)?;
+        let &(_, is_true) = facts.iter().find(|&&(place, _)| self.cfg.dominates(place, block))?;
+        Some(is_true)
+    }
+
+    /// Between numbers that are not negative, the signed and the unsigned test are one.
+    fn learned_from_twin(&self, block: Block, condition: Value) -> Option<bool> {
+        let node = &self.graph[condition];
+        let (other, sign_bearer) = match node.op {
+            Op::Compare(Test::Below) => (Test::Less, node.args[0]),
+            Op::Compare(Test::Less) => (Test::Below, node.args[1]),
+            _ => return None,
         };
-        // Between numbers that are not negative, the signed and the unsigned test are one.
-        let twin = || {
-            let node = &self.graph[predicate.value];
-            let (other, sign_bearer) = match node.op {
-                Op::Compare(Test::Below) => (Test::Less, 0),
-                Op::Compare(Test::Less) => (Test::Below, 1),
-                _ => return None,
-            };
-            let twins = self.known.get(&(Op::Compare(other), Kind::Int, node.args.clone()))?;
-            twins
-                .iter()
-                .find_map(|twin| learned(twin.1))
-                .filter(|&holds| holds && self.graph.range(node.args[sign_bearer]).0 >= 0)
-        };
-        let known = || learned(predicate.value).or_else(twin).map(|outcome| outcome == predicate.expected);
-        self.graph.outcome(predicate).or_else(known)
+        let twins = self.known.get(&(Op::Compare(other), Kind::Int, node.args.clone()))?;
+        let twin_holds = twins.iter().find_map(|&(_, twin)| self.learned(block, twin))?;
+        (twin_holds && !self.graph.range(sign_bearer).may_be_negative()).then_some(true)
     }
 
     fn learn(&mut self, block: Block, predicate: Predicate) {
@@ -152,8 +163,9 @@ impl Simplifier<'_> {
             }
             Exit::Switch { key, cases, targets } => {
                 if let Some(key) = self.graph.integer(self.graph.resolve(key)) {
-                    let case = cases.iter().find(|case| i64::from(case.0) == key);
-                    self.graph.replace_exit(block, Exit::Jump(targets[case.map_or(targets.len() - 1, |case| case.1)]));
+                    let case = cases.iter().find(|&&(label, _)| i64::from(label) == key);
+                    let target = case.map_or(targets.len() - 1, |&(_, target)| target);
+                    self.graph.replace_exit(block, Exit::Jump(targets[target]));
                 }
             }
             _ => {}

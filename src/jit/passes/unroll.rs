@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::main_loop::StraightLoop;
+use super::main_loop::{MovingIndex, StraightLoop};
 use crate::jit::ir::{Effect, Graph, Node, Op, StateId, Value};
 
 /// The nodes that an unrolled body may have.
@@ -35,6 +35,7 @@ fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {
         renamed.insert(phi, carried);
     }
 
+    // The scaled index of each access in the first copy.
     let mut first: FxHashMap<Value, Value> = FxHashMap::default();
     let mut states: FxHashMap<StateId, StateId> = FxHashMap::default();
     // Where nothing is stored, the interpreter can do the earlier copies again.
@@ -44,20 +45,19 @@ fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {
         if stores {
             states.clear();
         }
-        for &node in straight.nodes.iter().filter(|&&node| copy == 0 || graph[node].op != Op::Poll).collect::<Vec<_>>()
-        {
-            let rename = |value: &mut Value| *value = renamed.get(value).copied().unwrap_or(*value);
+        for &node in &straight.nodes {
+            if copy > 0 && graph[node].op == Op::Poll {
+                continue;
+            }
             let mut clone: Node = graph[node].clone();
-            clone.args.iter_mut().for_each(rename);
-            clone.state = clone.state.map(|state| {
-                *states.entry(state).or_insert_with(|| {
-                    let mut state = graph[state].clone();
-                    state.values_mut().for_each(rename);
-                    graph.states.push(state)
-                })
-            });
+            for arg in &mut clone.args {
+                *arg = current(&renamed, *arg);
+            }
+            if let Some(state) = &mut clone.state {
+                *state = *states.entry(*state).or_insert_with(|| copy_state(graph, *state, &renamed));
+            }
             // Both indices are in bounds, so they differ by exactly the steps between them.
-            if let (Some((stride, _)), Op::Load(access) | Op::Store(access)) =
+            if let (Some(MovingIndex { stride, .. }), Op::Load(access) | Op::Store(access)) =
                 (straight.moving_index(graph, node), &mut clone.op)
                 && let Ok(offset) =
                     i32::try_from(i64::from(access.offset) + copy * straight.counted.step * i64::from(stride))
@@ -69,8 +69,8 @@ fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {
             graph[main.body].nodes.push(clone);
             renamed.insert(node, clone);
         }
-        let next = |&phi: &Value| (phi, renamed.get(&graph[phi].args[1]).copied().unwrap_or(graph[phi].args[1]));
-        let carried: Vec<_> = phis.iter().map(next).collect();
+        // The phis all change at once, since one may read another.
+        let carried: Vec<_> = phis.iter().map(|&phi| (phi, current(&renamed, graph[phi].args[1]))).collect();
         renamed.extend(carried);
     }
     for &phi in &phis {
@@ -78,4 +78,17 @@ fn unroll(graph: &mut Graph, straight: &StraightLoop, copies: i64) {
         graph[carried].args[1] = renamed[&phi];
     }
     straight.count(graph, &main, copies);
+}
+
+/// What stands for a value of the old loop in the copy that is being made.
+fn current(renamed: &FxHashMap<Value, Value>, value: Value) -> Value {
+    renamed.get(&value).copied().unwrap_or(value)
+}
+
+fn copy_state(graph: &mut Graph, state: StateId, renamed: &FxHashMap<Value, Value>) -> StateId {
+    let mut copy = graph[state].clone();
+    for value in copy.values_mut() {
+        *value = current(renamed, *value);
+    }
+    graph.states.push(copy)
 }

@@ -249,7 +249,7 @@ impl Selector<'_> {
         let ([dividend, divisor], size) = (self.args(node), self.size_of(node));
         let (wanted, unwanted) = (self.own_register(node), self.temporary(RegClass::Int));
         let (quotient, remainder) = if wants_remainder { (unwanted, wanted) } else { (wanted, unwanted) };
-        let may_overflow = self.graph.range(dividend).0 < 0 && self.graph.range(divisor).0 < 0;
+        let may_overflow = self.graph.range(dividend).may_be_negative() && self.graph.range(divisor).may_be_negative();
         let (minus_one, done) = (self.function.new_label(), self.function.new_label());
 
         let mut x = Instruction::default();

@@ -36,7 +36,7 @@ impl Selector<'_> {
             (true, Scalar::Char) => (VEX_Vpmovzxwd_xmm_xmmm64, Size::Xmm),
             (true, Scalar::Short) => (VEX_Vpmovsxwd_xmm_xmmm64, Size::Xmm),
             (true, _) => (VEX_Vmovups_xmm_xmmm128, Size::Xmm),
-            (false, Scalar::Boolean) => (Movzx_r32_rm8, Size::Int),
+            (false, Access::UNSIGNED_BYTE) => (Movzx_r32_rm8, Size::Int),
             (false, Scalar::Byte) => (Movsx_r32_rm8, Size::Int),
             (false, Scalar::Char) => (Movzx_r32_rm16, Size::Int),
             (false, Scalar::Short) => (Movsx_r32_rm16, Size::Int),

@@ -61,11 +61,15 @@ fn liveness(graph: &Graph, cfg: &Cfg, allocations: &FxHashSet<Value>) -> Seconda
     for &block in &cfg.order {
         let data = &graph[block];
         for input in data.nodes.iter().flat_map(|&node| graph.inputs(node)).chain(graph.exit_inputs(block)) {
-            uses.extend(homes[input].map(|_| (input, block)));
+            if homes[input].is_some() {
+                uses.push((input, block));
+            }
         }
         for &phi in &data.phis {
             for (&arg, &from) in graph[phi].args.iter().zip(&data.predecessors) {
-                uses.extend(homes[arg].map(|_| (arg, from)));
+                if homes[arg].is_some() {
+                    uses.push((arg, from));
+                }
             }
         }
     }

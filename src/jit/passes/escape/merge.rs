@@ -115,6 +115,7 @@ impl Walk<'_> {
     /// Makes each value at the end of its way into the block.
     fn make_on_each(&mut self, block: Block, values: &[Value]) -> Vec<Value> {
         let ways = self.graph[block].predecessors.clone();
+        debug_assert_eq!(ways.len(), values.len());
         ways.iter().zip(values).map(|(&from, &value)| self.make_at_exit(from, value)).collect()
     }
 

@@ -21,6 +21,7 @@ pub(super) struct Contents {
 }
 
 impl Contents {
+    /// A field that has not been stored is zero.
     pub fn get(&self, graph: &mut Graph, access: Access) -> Value {
         match self.fields.iter().find(|(stored, _)| stored.offset == access.offset) {
             Some(&(_, value)) => value,

@@ -5,7 +5,7 @@
 //! vector, and bytes 1 and 3 in another.
 
 use super::Vectorizer;
-use super::elements::Part;
+use super::elements::StoredLeaf;
 use crate::code::BinaryOp;
 use crate::jit::ir::{Op, Value};
 use crate::layout::Kind;
@@ -14,34 +14,51 @@ const LOW_BYTES: i64 = 0x00ff_00ff;
 /// Expressions share their operands, so this also bounds the search.
 const MAX_DEPTH: u32 = 8;
 
+/// Where two stored bytes come from.
+#[derive(Clone, Copy)]
+struct ByteSource {
+    pair: [Value; 2],
+    /// The bit of both values at which the bytes start.
+    shift: i64,
+}
+
 impl Vectorizer<'_> {
-    pub(super) fn assemble_bytes_in_halves(&mut self, stored: &[(Part, Value)]) -> Option<Value> {
-        let byte = |at: i64| stored.iter().find(|(part, _)| (part.shift, part.bits) == (at * 8, 8)).map(|leaf| leaf.1);
-        let [even, odd] = [[byte(0)?, byte(2)?], [byte(1)?, byte(3)?]].map(|pair| self.source_of_bytes(pair));
-        (self.are_alike(even.0, MAX_DEPTH) && self.are_alike(odd.0, MAX_DEPTH)).then_some(())?;
-        let [even, odd] = [(even, 0), (odd, 8)].map(|((pair, from), to)| {
-            let both = self.halves(pair);
-            let moved = self.shift_halves(
-                if from < to { BinaryOp::Shl } else { BinaryOp::UnsignedShr },
-                both,
-                (from - to).abs(),
-            );
-            if (from - to).abs() == 8 { moved } else { self.with_constant(BinaryOp::And, moved, LOW_BYTES << to) }
-        });
+    /// Whole elements of four bytes, if all four are stored and are computed alike.
+    pub(super) fn assemble_bytes_in_halves(&mut self, stored: &[StoredLeaf]) -> Option<Value> {
+        let byte = |at: i64| {
+            let leaf = stored.iter().find(|leaf| leaf.part.shift == at * 8 && leaf.part.bits == 8)?;
+            Some(leaf.value)
+        };
+        let even = self.source_of_bytes([byte(0)?, byte(2)?]);
+        let odd = self.source_of_bytes([byte(1)?, byte(3)?]);
+        if !self.are_alike(even.pair, MAX_DEPTH) || !self.are_alike(odd.pair, MAX_DEPTH) {
+            return None;
+        }
+        let even = self.place_bytes(even, 0);
+        let odd = self.place_bytes(odd, 8);
         Some(self.binary(BinaryOp::Or, even, odd))
     }
 
-    /// The two values, and the bit in them, at which two stored bytes start.
-    fn source_of_bytes(&self, pair: [Value; 2]) -> ([Value; 2], i64) {
+    /// The two bytes at bit `to` of each half, with zeros beside them.
+    fn place_bytes(&mut self, source: ByteSource, to: i64) -> Value {
+        let both = self.halves(source.pair);
+        let direction = if source.shift < to { BinaryOp::Shl } else { BinaryOp::UnsignedShr };
+        let distance = (source.shift - to).abs();
+        let moved = self.shift_halves(direction, both, distance);
+        // A shift by a whole byte has cleared the other one.
+        if distance == 8 { moved } else { self.with_constant(BinaryOp::And, moved, LOW_BYTES << to) }
+    }
+
+    fn source_of_bytes(&self, pair: [Value; 2]) -> ByteSource {
         let pair = pair.map(|value| self.unnarrowed(value, 8));
         let shifted = |value: Value| {
             let either =
                 [BinaryOp::Shr, BinaryOp::UnsignedShr].into_iter().find_map(|op| self.graph.with_constant(value, op));
-            either.filter(|shift| (0..=8).contains(&shift.1) && self.straight.counted.is_inside[value])
+            either.filter(|(_, by)| (0..=8).contains(by) && self.straight.counted.is_inside[value])
         };
         match pair.map(shifted) {
-            [Some((a, by)), Some((b, same))] if by == same => ([a, b], by),
-            _ => (pair, 0),
+            [Some((a, by)), Some((b, same))] if by == same => ByteSource { pair: [a, b], shift: by },
+            _ => ByteSource { pair, shift: 0 },
         }
     }
 
@@ -58,15 +75,19 @@ impl Vectorizer<'_> {
     fn common_operation(&self, [a, b]: [Value; 2]) -> Option<(BinaryOp, [[Value; 2]; 2])> {
         use BinaryOp::*;
 
-        let (x, y, is_inside) = (&self.graph[a], &self.graph[b], &self.straight.counted.is_inside);
+        let (x, y) = (&self.graph[a], &self.graph[b]);
+        let is_inside = &self.straight.counted.is_inside;
         let Op::Binary(op @ (Add | Sub | Mul | And | Or | Xor)) = x.op else { return None };
         let is_leaf = |value| self.unsigned_load(value).is_some();
-        (y.op == x.op && is_inside[a] && is_inside[b] && !is_leaf(a) && !is_leaf(b)).then_some(())?;
+        if y.op != x.op || !is_inside[a] || !is_inside[b] || is_leaf(a) || is_leaf(b) {
+            return None;
+        }
         let is_crossed = op != Sub
             && x.args[0] != y.args[0]
             && x.args[1] != y.args[1]
             && (x.args[0] == y.args[1] || x.args[1] == y.args[0]);
-        Some((op, [0, 1].map(|at| [x.args[at], y.args[if is_crossed { 1 - at } else { at }]])))
+        let (left, right) = if is_crossed { (y.args[1], y.args[0]) } else { (y.args[0], y.args[1]) };
+        Some((op, [[x.args[0], left], [x.args[1], right]]))
     }
 
     fn are_alike(&self, pair: [Value; 2], depth: u32) -> bool {
@@ -90,7 +111,8 @@ impl Vectorizer<'_> {
             return self.body().vector(Op::InHalves(op), Kind::Int, &operands);
         }
         let [low, high] = pair.map(|value| self.vector(value));
-        let (low, high) = (self.with_constant(BinaryOp::And, low, 0xffff), self.with_constant(BinaryOp::Shl, high, 16));
+        let low = self.with_constant(BinaryOp::And, low, 0xffff);
+        let high = self.with_constant(BinaryOp::Shl, high, 16);
         self.binary(BinaryOp::Or, low, high)
     }
 

@@ -8,7 +8,8 @@ mod halves;
 
 use rustc_hash::FxHashMap;
 
-use super::main_loop::{MainLoop, StraightLoop};
+use super::counted::Counted;
+use super::main_loop::{MainLoop, MovingIndex, StraightLoop};
 use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::jit::ir::{Area, Cursor, Effect, Graph, Op, Predicate, Test, Value};
 use crate::layout::Kind;
@@ -26,12 +27,21 @@ pub(super) fn run(graph: &mut Graph) -> bool {
     graph.nodes.len() > before
 }
 
+/// A loop that can be vectorized.
 struct Plan {
     /// The integer kind that is as wide as a lane.
     lane: Kind,
-    /// Each phi that accumulates, with its operation and what each trip adds.
-    reductions: Vec<(Value, BinaryOp, Value)>,
+    reductions: Vec<Reduction>,
+    /// The loads and stores, in their order.
     accesses: Vec<Value>,
+}
+
+/// `phi = phi op term`, on every trip.
+#[derive(Clone, Copy)]
+struct Reduction {
+    phi: Value,
+    op: BinaryOp,
+    term: Value,
 }
 
 fn lane_of(kind: Kind) -> Kind {
@@ -43,30 +53,46 @@ impl Plan {
         let counted = &straight.counted;
         let is_access = |node: &Value| matches!(graph[*node].op, Op::Load(_) | Op::Store(_));
         let accesses: Vec<Value> = straight.nodes.iter().copied().filter(is_access).collect();
-        let lane = if straight.moving_index(graph, *accesses.first()?)?.0 == 8 { Kind::Long } else { Kind::Int };
-        let others = graph[straight.shape.header].phis.iter().filter(|&&phi| phi != counted.counter);
-        let reductions = others.map(|&phi| reduction(graph, straight, phi)).collect::<Option<Vec<_>>>()?;
+        let first = straight.moving_index(graph, *accesses.first()?)?;
+        let lane = if first.stride == 8 { Kind::Long } else { Kind::Int };
+        let mut reductions = Vec::new();
+        for &phi in &graph[straight.shape.header].phis {
+            if phi != counted.counter {
+                reductions.push(reduction(graph, straight, phi)?);
+            }
+        }
         let plan = Plan { lane, reductions, accesses };
 
         let is_harmless =
             |node: &Value| is_access(node) || graph[*node].op == Op::Poll || graph[*node].op.effect() == Effect::Pure;
-        let stored = plan.accesses.iter().filter(|&&access| matches!(graph[access].op, Op::Store(_)));
-        let mut pending: Vec<Value> = stored.map(|&store| graph[store].args[graph[store].args.len() - 1]).collect();
-        pending.extend(plan.reductions.iter().map(|reduction| reduction.2));
-        let mut is_possible = counted.step == 1
+        let is_possible = counted.step == 1
             && counted.expected_trips >= MIN_MAIN_TRIPS * plan.lanes() as f32
             && straight.nodes.iter().all(is_harmless)
-            && plan.accesses.iter().all(|&access| plan.can_access(graph, straight, access));
-        let mut seen = Vec::new();
-        while let Some(value) = pending.pop().filter(|_| is_possible) {
-            is_possible =
-                graph[value].kind != Kind::Ref && lane_of(graph[value].kind) == lane && !graph[value].is_vector;
-            if counted.is_inside[value] && value != counted.counter && !seen.contains(&value) && !is_access(&value) {
-                seen.push(value);
-                pending.extend(vector_operands(graph, counted, value)?);
-            }
-        }
+            && plan.accesses.iter().all(|&access| plan.can_access(graph, straight, access))
+            && plan.can_compute(graph, counted);
         is_possible.then_some(plan)
+    }
+
+    /// Whether all that is stored or accumulated, and all that it is computed from, has a vector form and fits a lane.
+    fn can_compute(&self, graph: &Graph, counted: &Counted) -> bool {
+        let stores = self.accesses.iter().filter(|&&access| matches!(graph[access].op, Op::Store(_)));
+        let mut pending: Vec<Value> = stores.filter_map(|&store| graph[store].args.last().copied()).collect();
+        pending.extend(self.reductions.iter().map(|reduction| reduction.term));
+        let mut seen = Vec::new();
+        while let Some(value) = pending.pop() {
+            let node = &graph[value];
+            if node.kind == Kind::Ref || lane_of(node.kind) != self.lane || node.is_vector {
+                return false;
+            }
+            let is_source = !counted.is_inside[value] || value == counted.counter || matches!(node.op, Op::Load(_));
+            if is_source || seen.contains(&value) {
+                continue;
+            }
+            seen.push(value);
+            let Some(operands) = vector_operands(graph, counted, value) else { return false };
+            pending.extend(operands);
+        }
+        true
     }
 
     fn lanes(&self) -> i64 {
@@ -75,7 +101,7 @@ impl Plan {
 
     fn can_access(&self, graph: &Graph, straight: &StraightLoop, node: Value) -> bool {
         let (Op::Load(access) | Op::Store(access)) = graph[node].op else { return false };
-        let fits = |(stride, _): (u32, Value)| match self.lane {
+        let fits = |MovingIndex { stride, .. }| match self.lane {
             Kind::Int => matches!(stride, 1 | 2 | 4),
             _ => stride == 8 && access.scalar.size() == 8,
         };
@@ -89,18 +115,19 @@ impl Plan {
 }
 
 /// Recognizes `total = total + term`, where nothing else in the loop reads the total.
-fn reduction(graph: &Graph, straight: &StraightLoop, phi: Value) -> Option<(Value, BinaryOp, Value)> {
+fn reduction(graph: &Graph, straight: &StraightLoop, phi: Value) -> Option<Reduction> {
     use BinaryOp::*;
 
     let next = graph[phi].args[1];
     let Op::Binary(op @ (Add | And | Or | Xor | Min | Max)) = graph[next].op else { return None };
-    let term = graph[next].args[1 - graph[next].args.iter().position(|&arg| arg == phi)?];
+    let side = graph[next].args.iter().position(|&arg| arg == phi)?;
+    let term = graph[next].args[1 - side];
     let readers = straight.nodes.iter().flat_map(|&node| &graph[node].args).filter(|&&arg| arg == phi || arg == next);
-    (readers.count() == 1 && !graph[phi].kind.is_floating()).then_some((phi, op, term))
+    (readers.count() == 1 && !graph[phi].kind.is_floating()).then_some(Reduction { phi, op, term })
 }
 
 /// The operands that must be vectors too, if the node has a vector form.
-fn vector_operands(graph: &Graph, counted: &super::counted::Counted, value: Value) -> Option<Vec<Value>> {
+fn vector_operands(graph: &Graph, counted: &Counted, value: Value) -> Option<Vec<Value>> {
     use {BinaryOp::*, UnaryOp::*};
 
     let node = &graph[value];
@@ -124,6 +151,7 @@ struct Vectorizer<'a> {
     straight: &'a StraightLoop,
     plan: &'a Plan,
     main: MainLoop,
+    /// For each scalar, its vector once that is made.
     vectors: FxHashMap<Value, Value>,
     /// For each load, the whole elements that it reads from.
     elements: FxHashMap<Value, Value>,
@@ -133,13 +161,15 @@ impl Vectorizer<'_> {
     fn run(graph: &mut Graph, straight: &StraightLoop, plan: &Plan) {
         let is_independent = independence(graph, straight, plan);
         let main = straight.add_main_loop(graph, plan.lanes(), is_independent);
-        let (vectors, elements) = Default::default();
-        let mut this = Vectorizer { graph, straight, plan, main, vectors, elements };
+        let mut this =
+            Vectorizer { graph, straight, plan, main, vectors: FxHashMap::default(), elements: FxHashMap::default() };
         if straight.nodes.iter().any(|&node| this.graph[node].op == Op::Poll) {
             this.body().append(Op::Poll, Kind::Int, &[]);
         }
         this.access_memory();
-        plan.reductions.iter().for_each(|&(phi, op, term)| this.reduce(phi, op, term));
+        for &reduction in &plan.reductions {
+            this.reduce(reduction);
+        }
         straight.count(this.graph, &this.main, plan.lanes());
     }
 
@@ -148,6 +178,7 @@ impl Vectorizer<'_> {
     }
 
     fn splat(&mut self, invariant: Value) -> Value {
+        debug_assert!(!self.straight.counted.is_inside[invariant]);
         let kind = self.graph[invariant].kind;
         self.straight.before(self.graph).vector(Op::Pack, kind, &[invariant])
     }
@@ -176,6 +207,7 @@ impl Vectorizer<'_> {
         let vector = match node.op {
             _ if !self.straight.counted.is_inside[value] => self.splat(value),
             Op::Phi => {
+                debug_assert_eq!(value, self.straight.counted.counter, "nothing reads a running total");
                 let steps: Vec<Value> = (0..4).map(|lane| self.body().int(lane)).collect();
                 let steps = self.straight.before(self.graph).vector(Op::Pack, Kind::Int, &steps);
                 let counter = self.main.counter;
@@ -194,10 +226,11 @@ impl Vectorizer<'_> {
                 let mask = self.mask(value);
                 self.with_constant(BinaryOp::And, mask, 1)
             }
-            _ => {
+            Op::Select => {
                 let operands = [self.mask(node.args[0]), self.vector(node.args[1]), self.vector(node.args[2])];
                 self.body().vector(Op::Select, node.kind, &operands)
             }
+            op => unreachable!("the plan admits no {op}"),
         };
         self.vectors.insert(value, vector);
         vector
@@ -216,13 +249,15 @@ impl Vectorizer<'_> {
 
     /// All ones in each lane where a comparison holds.
     fn mask(&mut self, comparison: Value) -> Value {
-        let (node, lane) = (self.graph[comparison].clone(), self.plan.lane);
+        let node = self.graph[comparison].clone();
+        debug_assert!(matches!(node.op, Op::Compare(_)));
+        let lane = self.plan.lane;
         let operands = [self.vector(node.args[0]), self.vector(node.args[1])];
         self.body().vector(node.op, lane, &operands)
     }
 
     /// The main loop keeps a total in each lane, and they are combined when it ends.
-    fn reduce(&mut self, phi: Value, op: BinaryOp, term: Value) {
+    fn reduce(&mut self, Reduction { phi, op, term }: Reduction) {
         let (initial, kind) = (self.graph[phi].args[0], self.graph[phi].kind);
         let neutral = if matches!(op, BinaryOp::Add | BinaryOp::Xor) { self.graph.constant(kind, 0) } else { initial };
         let neutral = self.splat(neutral);
@@ -231,10 +266,11 @@ impl Vectorizer<'_> {
         self.graph[totals].args[1] = self.binary(op, totals, terms);
 
         let mut cursor = self.graph.at(self.main.exit, self.straight.position);
-        let total = (0..self.plan.lanes() as u8).fold(initial, |total, lane| {
+        let mut total = initial;
+        for lane in 0..self.plan.lanes() as u8 {
             let part = cursor.append(Op::Lane(lane), kind, &[totals]);
-            cursor.binary(op, total, part)
-        });
+            total = cursor.binary(op, total, part);
+        }
         self.graph[phi].args[0] = total;
     }
 }
@@ -251,30 +287,51 @@ fn index_at(cursor: &mut Cursor<'_>, straight: &StraightLoop, index: Value, coun
     }
 }
 
+/// The element that a load or a store touches on each trip.
+#[derive(PartialEq)]
+struct Touch {
+    array: Value,
+    index: Value,
+    array_type: Area,
+    is_store: bool,
+}
+
+impl Touch {
+    /// Whether the two may touch one element on different trips, in an order that matters.
+    fn may_conflict_with(&self, other: &Touch) -> bool {
+        self.array_type == other.array_type && (self.is_store || other.is_store) && self.index != other.index
+    }
+}
+
 /// Vectors keep the order of the body but not that of the trips, which matters where an access is a few elements ahead
 /// of one that stands before it. Any two arrays may be the same, so that is tested in front of the loop.
 fn independence(graph: &mut Graph, straight: &StraightLoop, plan: &Plan) -> Option<Predicate> {
-    let mut places: Vec<(Value, Value, Area, bool)> = Vec::new();
+    let mut touches: Vec<Touch> = Vec::new();
     for &node in &plan.accesses {
         let (Op::Load(access) | Op::Store(access)) = graph[node].op else { continue };
-        let (index, is_store) = (straight.moving_index(graph, node)?.1, matches!(graph[node].op, Op::Store(_)));
-        let array_type = access.area.widened();
-        if places.last() != Some(&(graph[node].args[0], index, array_type, is_store)) {
-            places.push((graph[node].args[0], index, array_type, is_store));
-        }
+        touches.push(Touch {
+            array: graph[node].args[0],
+            index: straight.moving_index(graph, node)?.index,
+            array_type: access.area.widened(),
+            is_store: matches!(graph[node].op, Op::Store(_)),
+        });
     }
+    touches.dedup();
+
     let mut cursor = straight.before(graph);
     let mut conflict = cursor.int(0);
-    for (at, early) in places.iter().enumerate() {
-        for late in places[at + 1..].iter().filter(|late| late.2 == early.2 && (early.3 || late.3) && late.1 != early.1)
-        {
-            let [a, b] = [early.1, late.1].map(|index| index_at(&mut cursor, straight, index, straight.counted.start));
-            let distance = cursor.binary(BinaryOp::Sub, b, a);
-            let (beyond_one, lanes) =
-                (cursor.with_constant(BinaryOp::Add, distance, -1), cursor.int(plan.lanes() as i32 - 1));
-            let tests =
-                [cursor.test(Test::Below, beyond_one, lanes), cursor.compare(Condition::Equal, early.0, late.0)];
-            let [is_near, is_same_array] = tests.map(|test| cursor.truth(test));
+    for (at, early) in touches.iter().enumerate() {
+        for late in touches[at + 1..].iter().filter(|late| late.may_conflict_with(early)) {
+            let early_start = index_at(&mut cursor, straight, early.index, straight.counted.start);
+            let late_start = index_at(&mut cursor, straight, late.index, straight.counted.start);
+            let distance = cursor.binary(BinaryOp::Sub, late_start, early_start);
+            // One unsigned comparison tests `0 < distance < lanes`.
+            let beyond_one = cursor.with_constant(BinaryOp::Add, distance, -1);
+            let other_lanes = cursor.int(plan.lanes() as i32 - 1);
+            let is_near = cursor.test(Test::Below, beyond_one, other_lanes);
+            let is_same_array = cursor.compare(Condition::Equal, early.array, late.array);
+            let is_near = cursor.truth(is_near);
+            let is_same_array = cursor.truth(is_same_array);
             let both = cursor.binary(BinaryOp::And, is_near, is_same_array);
             conflict = cursor.binary(BinaryOp::Or, conflict, both);
         }
