@@ -37,11 +37,17 @@ impl<'a> ClassFile<'a> {
     /// Checks names, descriptors, flags, constants and attributes. The code itself is the verifier's business.
     pub fn check_format(&self) -> Checked {
         let bootstrap_methods = self.check_bootstrap_methods()?;
-        self.pool.indices().try_for_each(|index| self.check_constant(index, bootstrap_methods))?;
+        for index in self.pool.indices() {
+            self.check_constant(index, bootstrap_methods)?;
+        }
         self.check_header()?;
         self.check_value_annotation()?;
-        self.fields.iter().try_for_each(|field| self.check_field(field))?;
-        self.methods.iter().try_for_each(|method| self.check_method(method))?;
+        for field in &self.fields {
+            self.check_field(field)?;
+        }
+        for method in &self.methods {
+            self.check_method(method)?;
+        }
         require!(is_distinct(self.fields.iter().map(|field| (field.name, field.descriptor))), "Duplicate field");
         require!(is_distinct(self.methods.iter().map(|method| (method.name, method.descriptor))), "Duplicate method");
         self.check_class_attributes()

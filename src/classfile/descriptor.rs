@@ -143,7 +143,9 @@ impl<'a> MethodDescriptor<'a> {
 impl fmt::Display for MethodDescriptor<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("(")?;
-        self.parameters.iter().try_for_each(|parameter| parameter.fmt(f))?;
+        for parameter in &self.parameters {
+            parameter.fmt(f)?;
+        }
         match self.result {
             Some(result) => write!(f, "){result}"),
             None => f.write_str(")V"),

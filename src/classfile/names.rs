@@ -37,7 +37,9 @@ pub(super) fn check_field<'a>(name: &str, descriptor: &'a str) -> Result<FieldTy
 
 pub(super) fn check_method_type(descriptor: &str) -> Result<MethodDescriptor<'_>, FormatError> {
     let parsed = MethodDescriptor::parse(descriptor)?;
-    parsed.parameters.iter().chain(&parsed.result).try_for_each(|&part| check_type(part))?;
+    for &part in parsed.parameters.iter().chain(&parsed.result) {
+        check_type(part)?;
+    }
     Ok(parsed)
 }
 

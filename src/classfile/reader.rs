@@ -87,6 +87,7 @@ impl<'a> Reader<'a> {
         Ok(items)
     }
 
+    /// Fails if bytes are left. `what` names the structure in the message.
     pub fn finish(self, what: &str) -> Result<(), FormatError> {
         require!(self.rest.is_empty(), "Extra bytes at the end of {what}");
         Ok(())

@@ -183,8 +183,12 @@ impl ClassFile<'_> {
     pub fn forget_values(&mut self) {
         self.knows_values = false;
         self.value = None;
-        self.fields.iter_mut().for_each(|field| field.flat = false);
-        self.methods.iter_mut().for_each(|method| method.flat = FlatMarks::default());
+        for field in &mut self.fields {
+            field.flat = false;
+        }
+        for method in &mut self.methods {
+            method.flat = FlatMarks::default();
+        }
     }
 }
 

@@ -129,8 +129,15 @@ impl ClassWriter {
         let mut header = Vec::new();
         header.u16s(&[flags.bits(), pool.class(name), pool.class(super_name), interfaces.len() as u16]);
         header.extend(interfaces.iter().flat_map(|interface| pool.class(interface).to_be_bytes()));
-        let (fields, methods, attributes) = Default::default();
-        ClassWriter { major: *MAJOR_VERSIONS.end(), pool, header, fields, methods, attributes, has_long_code: false }
+        ClassWriter {
+            major: *MAJOR_VERSIONS.end(),
+            pool,
+            header,
+            fields: Table::default(),
+            methods: Table::default(),
+            attributes: Table::default(),
+            has_long_code: false,
+        }
     }
 
     /// Adds an attribute to the class.
@@ -201,7 +208,9 @@ impl ClassWriter {
         let mut out = Vec::new();
         out.u32(MAGIC).u16s(&[0, self.major, counts[0] as u16]).extend(self.pool.entries.keys().flatten());
         out.extend(&self.header);
-        [&self.fields, &self.methods, &self.attributes].into_iter().for_each(|table| table.write(&mut out));
+        self.fields.write(&mut out);
+        self.methods.write(&mut out);
+        self.attributes.write(&mut out);
         Ok(out)
     }
 }
@@ -321,6 +330,7 @@ impl CodeWriter<'_> {
         self
     }
 
+    /// A target for jumps, to be given its position with `place`.
     pub fn label(&mut self) -> Label {
         self.labels.push(0);
         Label(self.labels.len() - 1)

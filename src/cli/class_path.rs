@@ -2,6 +2,7 @@
 
 use std::fs;
 
+/// Replaces each `folder/*` by the jars there. One without jars stays as it is.
 pub fn expand_wildcards(class_path: &str) -> String {
     let entries = class_path.split(':').flat_map(|entry| {
         let folder = entry.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/'));

@@ -44,7 +44,7 @@ Examples:
 
 /// All that the options ask for.
 #[derive(Default)]
-pub struct Request {
+pub struct LaunchRequest {
     pub launch: Launch,
     pub wants_help: bool,
     /// A source file to compile. Its classes then become the launch's task.
@@ -82,12 +82,12 @@ const AGENT_PREFIXES: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "
 const IGNORE_UNKNOWN: &str = "IgnoreUnrecognizedVMOptions";
 
 /// Reads a line whose words are all that counts: the environment does not.
-pub fn parse(words: impl IntoIterator<Item = String>) -> Result<Request, Error> {
+pub fn parse(words: impl IntoIterator<Item = String>) -> Result<LaunchRequest, Error> {
     interpret(Line::read(words)?)
 }
 
 /// Applies the options in their order.
-pub fn interpret(Line { options, operand, action, arguments }: Line) -> Result<Request, Error> {
+pub fn interpret(Line { options, operand, action, arguments }: Line) -> Result<LaunchRequest, Error> {
     let ignores_unknown =
         options.iter().rev().find_map(|option| option.strip_suffix(IGNORE_UNKNOWN)).is_some_and(|sign| sign == "-XX:+");
     let mut parser = Parser::default();
@@ -119,7 +119,7 @@ fn value_of(option: &str) -> Result<String, Error> {
 struct Parser {
     expects_jar: bool,
     expects_source: bool,
-    request: Request,
+    request: LaunchRequest,
 }
 
 impl Parser {
@@ -187,7 +187,7 @@ impl Parser {
     }
 
     fn property_option(&mut self, name: &str, property: &str, value: String, is_for_javac: bool) {
-        let Request { launch, javac_options, .. } = &mut self.request;
+        let LaunchRequest { launch, javac_options, .. } = &mut self.request;
         let option = format!("{name}={value}");
         let mut property = property.to_owned();
         if property.ends_with('.') {
@@ -217,7 +217,7 @@ impl Parser {
     }
 
     fn vm_flag(&mut self, flag: &str) -> Result<(), Error> {
-        let Request { launch, javac_options, class_path, ignored, .. } = &mut self.request;
+        let LaunchRequest { launch, javac_options, class_path, ignored, .. } = &mut self.request;
         let after = |prefixes: &[&str]| prefixes.iter().find_map(|prefix| flag.strip_prefix(prefix));
         if let Some(property) = after(&["-D"]) {
             match property.split_once('=').unwrap_or((property, "")) {
@@ -273,7 +273,7 @@ mod tests {
     use super::*;
     use crate::cli::argfiles;
 
-    fn request(line: &str) -> Request {
+    fn request(line: &str) -> LaunchRequest {
         parse(argfiles::split(line)).unwrap()
     }
 
@@ -283,7 +283,7 @@ mod tests {
 
     #[test]
     fn words_after_the_main_class_belong_to_the_program() {
-        let Request { launch, class_path, .. } = request("-cp a -Xmx1G -Dk=v=w -Dflag Main -Xint @file");
+        let LaunchRequest { launch, class_path, .. } = request("-cp a -Xmx1G -Dk=v=w -Dflag Main -Xint @file");
         assert_eq!((launch.task, class_path.as_deref()), (Task::Class("Main".into()), Some("a")));
         assert_eq!(launch.arguments, ["-Xint", "@file"]);
         assert_eq!(launch.vm_arguments, ["-Xmx1G", "-Dk=v=w", "-Dflag"]);
@@ -293,7 +293,7 @@ mod tests {
 
     #[test]
     fn a_jar_is_the_whole_class_path() {
-        let Request { launch, class_path, .. } = request("-cp a -jar -ea app.jar x");
+        let LaunchRequest { launch, class_path, .. } = request("-cp a -jar -ea app.jar x");
         assert_eq!((launch.task, class_path.as_deref()), (Task::Jar("app.jar".into()), Some("app.jar")));
     }
 

@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::{env, fs, iter, process};
 
-use super::launcher::{self, Request};
+use super::launcher::{self, LaunchRequest};
 use super::line::Line;
 use super::{Error, argfiles, class_path, explain, stand_in, tools, usage};
 use crate::frontend;
 use crate::jdk::{self, Task};
 
 /// Reads the command line, and the options in the environment.
-pub fn parse(words: &[OsString]) -> Result<Request, usage::Error> {
+pub fn parse(words: &[OsString]) -> Result<LaunchRequest, usage::Error> {
     let mut words = words.iter().map(|word| word.to_string_lossy().into_owned()).peekable();
     // The kernel passes all the options of a `#!` line as one word.
     let joined =
@@ -20,9 +20,9 @@ pub fn parse(words: &[OsString]) -> Result<Request, usage::Error> {
 }
 
 /// Returns only if the program cannot be started.
-pub fn run(mut request: Request) -> Result<(), Error> {
+pub fn run(mut request: LaunchRequest) -> Result<(), Error> {
     tools::arrange_report(&mut request)?;
-    let Request { mut launch, source, class_path, javac_options, ignored, .. } = request;
+    let LaunchRequest { mut launch, source, class_path, javac_options, ignored, .. } = request;
     if !ignored.is_empty() {
         eprintln!("warning: ignoring {}, which byval has no use for", ignored.join(" "));
     }

@@ -38,7 +38,10 @@ impl Jar {
     pub fn run(self) -> Result<(), Error> {
         if self.javac_options || self.jvm_options {
             let prefix = if self.javac_options { "-J" } else { "" };
-            return frontend::access_options().iter().try_for_each(|option| print(format_args!("{prefix}{option}")));
+            for option in frontend::access_options() {
+                print(format_args!("{prefix}{option}"))?;
+            }
+            return Ok(());
         }
         match self.file {
             Some(file) => Ok(frontend::write_jar(&jdk::locate()?, &file)?),

@@ -8,7 +8,7 @@ use std::process;
 
 use clap::Args;
 
-use super::launcher::{self, Request};
+use super::launcher::{self, LaunchRequest};
 use super::{Error, FAILURE, class_path, run, sources};
 use crate::platform::process::take_standard_output;
 use crate::report::compare::{self, Comparison, Plan};
@@ -121,7 +121,11 @@ pub struct Compare {
 pub fn with_long_class_path(words: &[OsString]) -> Vec<OsString> {
     let mut words = words.to_vec();
     let options = words.iter_mut().take_while(|word| *word != "--");
-    options.filter(|word| *word == "-cp" || *word == "-classpath").for_each(|word| *word = "--class-path".into());
+    for word in options {
+        if word == "-cp" || word == "-classpath" {
+            *word = "--class-path".into();
+        }
+    }
     words
 }
 
@@ -205,7 +209,9 @@ impl Inspect {
         // Otherwise a short program could end before the compiler's thread has got to its methods.
         request.launch.vm.jit.push("wait".to_owned());
         CompiledMethods::watch(self.classes, self.method);
-        let (out, as_json, Compiled { ir, asm }) = (take_standard_output()?, self.input.json, self.compiled);
+        let out = take_standard_output()?;
+        let as_json = self.input.json;
+        let Compiled { ir, asm } = self.compiled;
         let print = move || report::print(&CompiledMethods::collect(&subject, ir, asm)?, as_json, out.try_clone()?);
         request.launch.at_exit = Some(Box::new(move || succeeded(print().map(|()| true))));
         run::run(request)
@@ -214,8 +220,10 @@ impl Inspect {
 
 impl Compare {
     pub fn run(self) -> Result<(), Error> {
-        let (subject, jdk_home) = (&self.input.subject(Some(&self.start))?, &jdk::locate()?);
-        let (command, arguments) = (self.start.command(subject, &self.arguments)?, &self.arguments);
+        let subject = &self.input.subject(Some(&self.start))?;
+        let jdk_home = &jdk::locate()?;
+        let command = self.start.command(subject, &self.arguments)?;
+        let arguments = &self.arguments;
         let plan = Plan { subject, jdk_home, command, arguments, runs: self.runs, simulates_cache: self.cache };
         // A page that cannot be written is refused now, rather than after all the runs.
         if let Some(path) = &self.html {
@@ -236,11 +244,12 @@ impl Compare {
 }
 
 /// Opens the journal if a report is wanted, and has it printed at exit.
-pub fn arrange_report(request: &mut Request) -> Result<(), Error> {
+pub fn arrange_report(request: &mut LaunchRequest) -> Result<(), Error> {
     if !request.wants_report {
         return Ok(());
     }
-    let (file, as_json) = (request.report_file.as_deref().map(create).transpose()?, request.report_as_json);
+    let file = request.report_file.as_deref().map(create).transpose()?;
+    let as_json = request.report_as_json;
     let journal = journal::open();
     let print = move || match &file {
         Some(file) => report::print(&RunReport::of(journal), as_json, file.try_clone()?),

@@ -16,6 +16,7 @@ pub enum Condition {
 }
 
 impl Condition {
+    /// Compares two slots as signed numbers.
     #[inline(always)]
     pub fn holds(self, a: u64, b: u64) -> bool {
         Condition::is_among(self as u8, a, b)

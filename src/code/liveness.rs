@@ -37,6 +37,7 @@ impl SlotSet {
 
     /// Adds the slots of another set.
     pub fn add_all(&mut self, other: &SlotSet) {
+        debug_assert_eq!(self.0.len(), other.0.len(), "both sets are of one frame");
         for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
             *mine |= theirs;
         }
@@ -44,6 +45,7 @@ impl SlotSet {
 
     /// Removes the slots that `other` lacks.
     pub fn keep_only(&mut self, other: &SlotSet) {
+        debug_assert_eq!(self.0.len(), other.0.len(), "both sets are of one frame");
         for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
             *mine &= theirs;
         }

@@ -11,6 +11,7 @@ const ABSENT: &[u8] = b"absent";
 pub struct Fingerprint(blake3::Hasher);
 
 impl Fingerprint {
+    /// The length goes in too, so that no two lists of parts hash alike by running together.
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.update(&bytes.len().to_le_bytes()).update(bytes);
         self

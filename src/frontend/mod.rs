@@ -20,7 +20,7 @@ use std::process::ExitStatus;
 use cache::Cache;
 use plugin::Plugin;
 pub use plugin::access_options;
-use program::{Job, Request};
+use program::{CompileRequest, Job};
 pub use siblings::Siblings;
 
 /// A compiled source program.
@@ -102,7 +102,8 @@ pub fn compile(jdk_home: &Path, javac_arguments: &[OsString]) -> Result<(), Erro
         }
     }
     let plugin = Plugin::built(jdk_home, &Cache::open()?)?;
-    let (mut for_jvm, mut for_javac) = (Vec::new(), Vec::new());
+    let mut for_jvm = Vec::new();
+    let mut for_javac = Vec::new();
     for argument in javac_arguments {
         match argument.as_bytes().strip_prefix(b"-J") {
             Some(option) => for_jvm.push(OsStr::from_bytes(option).to_owned()),
@@ -119,5 +120,5 @@ pub fn compile_source_program(
     class_path: Option<&OsStr>,
     javac_options: &[OsString],
 ) -> Result<Program, Error> {
-    Request { job: Job::Program, jdk_home, source, class_path, javac_options }.compiled(&Cache::open()?)
+    CompileRequest { job: Job::Program, jdk_home, source, class_path, javac_options }.compiled(&Cache::open()?)
 }

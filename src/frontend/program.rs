@@ -43,7 +43,8 @@ impl Job {
     }
 }
 
-pub struct Request<'a> {
+/// One run of `javac` that may be needed.
+pub struct CompileRequest<'a> {
     pub job: Job,
     pub jdk_home: &'a Path,
     pub source: &'a Path,
@@ -64,7 +65,8 @@ struct Manifest {
     fingerprint: String,
 }
 
-impl Request<'_> {
+impl CompileRequest<'_> {
+    /// Takes the classes from the cache while they are current, and runs `javac` otherwise.
     pub fn compiled(&self, cache: &Cache) -> Result<Program, Error> {
         let key = self.key()?;
         let entry = cache.entry(&format!("{}-{key}", self.job.name()));

@@ -8,7 +8,7 @@ use std::{fs, iter};
 use parking_lot::Mutex;
 
 use super::cache::Cache;
-use super::program::{Job, Request};
+use super::program::{CompileRequest, Job};
 use super::{Error, Program};
 
 pub struct Siblings {
@@ -47,8 +47,13 @@ impl Siblings {
         }
         let Some(source) = self.source_of(&stem) else { return Ok(None) };
         let (jdk_home, javac_options) = (&self.jdk_home, &self.javac_options);
-        let request =
-            Request { job: Job::Sibling, jdk_home, source: &source, class_path: Some(&self.class_path), javac_options };
+        let request = CompileRequest {
+            job: Job::Sibling,
+            jdk_home,
+            source: &source,
+            class_path: Some(&self.class_path),
+            javac_options,
+        };
         let classes = request.compiled(&Cache::open()?)?.classes;
         let bytes = read(&classes);
         self.compiled.lock().push(classes);

@@ -19,13 +19,13 @@ const MAX_BUFFERED_SIZE: usize = 4 << 10;
 
 /// An allocation that has left the fast path.
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub(super) struct RoomRequest<'a> {
     mutator: &'a Mutator,
     size: usize,
     is_held: bool,
 }
 
-impl Request<'_> {
+impl RoomRequest<'_> {
     pub fn size(&self) -> usize {
         self.size
     }
@@ -64,7 +64,7 @@ impl Mutator {
     /// A zeroed instance that an owner holds. Such objects are packed together, away from those that come and go.
     pub fn allocate_held(&self, shape: &'static Shape, owner: &Owner) -> Option<Ref> {
         assert!(!shape.is_array());
-        let request = Request { mutator: self, size: shape.instance_size(), is_held: true };
+        let request = RoomRequest { mutator: self, size: shape.instance_size(), is_held: true };
         self.allocate_slowly(request, shape, None).inspect(|&object| owner.hold(object))
     }
 
@@ -72,7 +72,7 @@ impl Mutator {
     pub fn allocate_extended(&self, shape: &'static Shape, extension: Extension, owner: &Owner) -> Option<Ref> {
         assert!(shape.kind == Kind::Extensible && extension.references <= extension.bytes / REFERENCE_SIZE as u32);
         let words = extension.bytes.div_ceil(shape.stride);
-        let request = Request { mutator: self, size: shape.array_size(words), is_held: true };
+        let request = RoomRequest { mutator: self, size: shape.array_size(words), is_held: true };
         let object = self.allocate_slowly(request, shape, Some(words))?;
         object.set_bits(Extension::REFERENCES_OFFSET, extension.references);
         owner.hold(object);
@@ -83,7 +83,7 @@ impl Mutator {
     fn bump(&self, shape: &'static Shape, length: Option<u32>, size: usize) -> Option<Ref> {
         let buffer = self.buffer();
         if size > buffer.end - buffer.start {
-            return self.allocate_slowly(Request { mutator: self, size, is_held: false }, shape, length);
+            return self.allocate_slowly(RoomRequest { mutator: self, size, is_held: false }, shape, length);
         }
         self.top.store(buffer.start + size, Relaxed);
         // SAFETY: the buffer is zeroed, and this thread's own.
@@ -92,7 +92,7 @@ impl Mutator {
 
     #[cold]
     #[inline(never)]
-    fn allocate_slowly(&self, request: Request, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
+    fn allocate_slowly(&self, request: RoomRequest, shape: &'static Shape, length: Option<u32>) -> Option<Ref> {
         let make = |room: Room| {
             if let Some(claim) = &room.new_lines {
                 claim.zero();
@@ -176,7 +176,7 @@ fn after_collection() {
 }
 
 impl Heap {
-    fn grant_within_budget(&mut self, request: Request) -> Option<Room> {
+    fn grant_within_budget(&mut self, request: RoomRequest) -> Option<Room> {
         let used_bytes = self.space.used_bytes();
         let is_stressed = self.stress.as_mut().is_some_and(|stress| stress.is_due(used_bytes));
         if is_stressed || self.eden_bytes.saturating_add(request.size) > self.policy.nursery_bytes {
@@ -186,8 +186,8 @@ impl Heap {
     }
 
     /// Finds room, unless that would take the heap past its maximum.
-    pub(super) fn grant(&mut self, request: Request) -> Option<Room> {
-        let Request { mutator, size, is_held } = request;
+    pub(super) fn grant(&mut self, request: RoomRequest) -> Option<Room> {
+        let RoomRequest { mutator, size, is_held } = request;
         if is_held && size <= self.held_buffer.len() {
             mutator.handed_out.fetch_add(size as u64, Relaxed);
             self.held_buffer.start += size;
@@ -218,7 +218,7 @@ impl Heap {
         Some(room)
     }
 
-    fn take_eden(&mut self, request: Request) -> Option<Claim> {
+    fn take_eden(&mut self, request: RoomRequest) -> Option<Claim> {
         let available = self.policy.limit(request.may_use_reserve()).saturating_sub(self.space.used_bytes());
         if request.size > available {
             return None;

@@ -40,6 +40,7 @@ pub(super) unsafe fn dirty(address: usize) {
 /// `range` must be in the heap, and not empty.
 #[inline]
 pub(super) unsafe fn dirty_range(range: Range<usize>) {
+    debug_assert!(!range.is_empty());
     let (first, last) = (card(range.start), card(range.end - 1));
     // SAFETY: every address in the heap has a card.
     unsafe {
@@ -56,6 +57,7 @@ pub(super) struct Cards {
 }
 
 impl Cards {
+    /// Maps the table for these addresses, and publishes it to the write barrier.
     pub fn reserve(heap: Range<usize>) -> io::Result<Cards> {
         let table = Mapping::reserve_low(heap.len() >> CARD_SHIFT)?.leak();
         BASE.store((table.as_ptr() as usize).wrapping_sub(heap.start >> CARD_SHIFT), Relaxed);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::allocate::{Request, Room};
+use super::allocate::{Room, RoomRequest};
 use super::handles::{CLEARED, PINNED, Root, STRONG, WEAK};
 use super::object::Ref;
 use super::owner::{self, Fates, Owner, RECENTLY_HELD};
@@ -32,7 +32,7 @@ pub(super) struct Span {
 
 /// Why the world has stopped.
 pub(super) enum Goal<'a> {
-    Allocate(Request<'a>),
+    Allocate(RoomRequest<'a>),
     CollectYoung,
     CollectAll,
     /// Owners have grown so much that it is worth looking for dead ones.
@@ -126,7 +126,7 @@ impl Heap {
         pins
     }
 
-    fn make_room(&mut self, request: Request, pins: &[Ref]) -> Option<Room> {
+    fn make_room(&mut self, request: RoomRequest, pins: &[Ref]) -> Option<Room> {
         if let Some(stress) = &mut self.stress {
             (self.policy.eden_stays, self.policy.survivors_stay) = (stress.one_in(4), stress.one_in(4));
         }
@@ -149,7 +149,7 @@ impl Heap {
     }
 
     /// After a full collection that has left enough bytes, only the holes can be in the way.
-    fn grant_or_slide(&mut self, request: Request, pins: &[Ref]) -> Option<Room> {
+    fn grant_or_slide(&mut self, request: RoomRequest, pins: &[Ref]) -> Option<Room> {
         let is_stressed = self.stress.as_mut().is_some_and(Stress::wants_more);
         if !is_stressed && let Some(room) = self.grant(request) {
             return Some(room);

@@ -10,6 +10,12 @@ use super::stress::Stress;
 /// The unit in which occupancy is measured. It divides the heap's extent.
 const BLOCK_SIZE: usize = 64 * LINE_SIZE;
 
+/// A block, and the bytes of it that objects cover.
+struct Occupancy {
+    lines: Range<usize>,
+    bytes: usize,
+}
+
 impl Heap {
     /// Compacts a heap that has just been collected, and holds `live_bytes`, if it wastes enough to repay a trace.
     pub(super) fn compact_if_fragmented(&mut self, scope: Scope, pins: &[Ref], live_bytes: usize) {
@@ -32,28 +38,32 @@ impl Heap {
     /// Empties blocks that hold less than `threshold` bytes, sparsest first, as far as there is room for the copies.
     fn compact(&mut self, pins: &[Ref], threshold: usize) {
         let mut blocks = self.census();
-        blocks.retain(|&(bytes, _)| 0 < bytes && bytes < threshold);
-        blocks.sort_by_key(|&(bytes, _)| bytes);
+        blocks.retain(|block| 0 < block.bytes && block.bytes < threshold);
+        blocks.sort_by_key(|block| block.bytes);
         let mut budget = self.policy.copy_budget(self.space.used_bytes());
-        let affordable = blocks.into_iter().map_while(|(bytes, lines)| {
-            budget = budget.checked_sub(bytes)?;
-            Some(lines)
-        });
-        let sparse = Vec::from_iter(affordable);
+        let mut sparse = Vec::new();
+        for block in blocks {
+            if block.bytes > budget {
+                break;
+            }
+            budget -= block.bytes;
+            sparse.push(block.lines);
+        }
         if !sparse.is_empty() {
             self.collect_all(Scope::Full, pins, &sparse);
         }
     }
 
-    /// Each block, with the bytes of it that objects cover.
-    fn census(&mut self) -> Vec<(usize, Range<usize>)> {
+    fn census(&mut self) -> Vec<Occupancy> {
         let extent = self.space.extent();
-        let mut blocks = Vec::from_iter(extent.clone().step_by(BLOCK_SIZE).map(|start| (0, start..start + BLOCK_SIZE)));
+        let empty_block = |start: usize| Occupancy { lines: start..start + BLOCK_SIZE, bytes: 0 };
+        let mut blocks: Vec<Occupancy> = extent.clone().step_by(BLOCK_SIZE).map(empty_block).collect();
         for object in extent.clone().step_by(LINE_SIZE).flat_map(|line| self.space.objects_in(line)) {
-            let (start, end) = (object.address(), object.address() + footprint(object.size()));
+            let start = object.address();
+            let end = start + footprint(object.size());
             let overlapped = blocks[(start - extent.start) / BLOCK_SIZE..].iter_mut();
-            for (bytes, block) in overlapped.take_while(|(_, block)| block.start < end) {
-                *bytes += end.min(block.end) - start.max(block.start);
+            for block in overlapped.take_while(|block| block.lines.start < end) {
+                block.bytes += end.min(block.lines.end) - start.max(block.lines.start);
             }
         }
         blocks

@@ -39,6 +39,7 @@ impl FreeLines {
 
     /// Takes a run of at least `least` lines, and up to `most` if the hole is that large.
     pub fn take(&mut self, least: usize, most: usize) -> Option<Range<usize>> {
+        debug_assert!(0 < least && least <= most);
         let class = least.ilog2() as usize;
         let run = self.search(self.cursors[class], least, most).or_else(|| self.search(0, least, most))?;
         self.cursors[class] = run.end;
@@ -63,7 +64,9 @@ impl FreeLines {
         self.taken.truncate(self.taken.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
     }
 
+    /// Marks lines as taken or as free, whatever they were.
     pub fn set(&mut self, lines: Range<usize>, taken: bool) {
+        debug_assert!(lines.end <= self.count);
         let words = lines.start / WORD..lines.end.div_ceil(WORD);
         if self.taken.len() < words.end {
             self.taken.resize(words.end, 0);

@@ -71,11 +71,15 @@ impl Table {
     /// Replaces the object of every slot, or only of the recent ones.
     pub fn update(&self, only_recent: bool, mut replace: impl FnMut(Ref) -> Option<Ref>) {
         let slots = self.0.lock();
-        let update = |slot: &Slot| slot.object.store(compress(slot.get().and_then(&mut replace)), Relaxed);
+        let mut update = |slot: &Slot| slot.object.store(compress(slot.get().and_then(&mut replace)), Relaxed);
         if only_recent {
-            slots.recent.iter().copied().for_each(update);
+            for slot in &slots.recent {
+                update(slot);
+            }
         } else {
-            slots.chunks.iter().copied().flatten().for_each(update);
+            for slot in slots.chunks.iter().copied().flatten() {
+                update(slot);
+            }
         }
     }
 

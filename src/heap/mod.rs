@@ -97,6 +97,7 @@ pub struct Config {
 }
 
 impl Config {
+    /// Refuses a maximum that is out of range, or below the initial size.
     pub fn check(&self) -> Result<(), Error> {
         let initial_bytes = self.least_bytes();
         match self.max_bytes.unwrap_or(initial_bytes.max(*MAX_BYTES_RANGE.start())) {

@@ -97,6 +97,7 @@ impl Policy {
         self.page_limit = with_slack(self.max_bytes.max(occupied_bytes.saturating_add(request)));
     }
 
+    /// Whether a young collection has left too much in use for `request` more bytes.
     pub fn wants_full_collection(&self, used_bytes: usize, request: usize) -> bool {
         let needed = used_bytes.saturating_add(request);
         needed > self.full_threshold && used_bytes > self.full_threshold / 2 || !self.is_viable(needed)

@@ -28,6 +28,7 @@ struct Moves(Vec<Move>);
 
 impl Moves {
     fn note(&mut self, from: Range<usize>, distance: usize) {
+        debug_assert!(self.0.last().is_none_or(|last| last.from.end <= from.start), "`follow` needs them in order");
         match self.0.last_mut() {
             _ if distance == 0 => {}
             Some(last) if last.from.end == from.start && last.distance == distance => last.from.end = from.end,

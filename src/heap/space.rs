@@ -110,6 +110,7 @@ impl<T> Table<T> {
         self.entries.wrapping_add(index)
     }
 
+    /// The entry of the line that holds `address`.
     #[inline(always)]
     pub fn at(&mut self, address: usize) -> &mut T {
         // SAFETY: the entry is in the table. Other tracing threads touch no entry of a line that is being taken or freed.
@@ -119,8 +120,8 @@ impl<T> Table<T> {
     /// The entries of all lines that `range` touches.
     #[inline(always)]
     pub fn of(&mut self, range: &Range<usize>) -> &mut [T] {
-        let (start, end) =
-            ((range.start - self.heap_start) / LINE_SIZE, (range.end - self.heap_start).div_ceil(LINE_SIZE));
+        let start = (range.start - self.heap_start) / LINE_SIZE;
+        let end = (range.end - self.heap_start).div_ceil(LINE_SIZE);
         assert!(start <= end && end <= self.count);
         // SAFETY: as in `at`.
         unsafe { slice::from_raw_parts_mut(self.entries.add(start), end - start) }
@@ -152,6 +153,7 @@ impl Marks {
         self.state(address).store(line as u8, Relaxed);
     }
 
+    /// The start bits of the line that holds `address`.
     #[inline(always)]
     pub fn starts(&self, address: usize) -> &AtomicU32 {
         // SAFETY: the entry is in the table.
@@ -241,13 +243,16 @@ impl Space {
     }
 
     fn line_numbers(&self, lines: &Range<usize>) -> Range<usize> {
+        debug_assert!(lines.start.is_multiple_of(LINE_SIZE) && lines.end.is_multiple_of(LINE_SIZE));
         (lines.start - self.start()) / LINE_SIZE..(lines.end - self.start()) / LINE_SIZE
     }
 
+    /// The size of the lines that are taken, however little of them objects cover.
     pub fn used_bytes(&self) -> usize {
         self.free.taken_count() * LINE_SIZE
     }
 
+    /// The size of the pages that the system has had to provide.
     pub fn committed_bytes(&self) -> usize {
         self.committed.iter().filter(|&&committed| committed).count() * HUGE_PAGE_SIZE
     }
@@ -268,6 +273,7 @@ impl Space {
 
     /// As [`Space::take`], but refuses if that needs new pages, and would make more than `page_limit` bytes occupied.
     pub fn take_within(&mut self, page_limit: usize, least: usize, most: usize, state: Line) -> Option<Claim> {
+        debug_assert_ne!(state, Line::Free);
         let numbers = self.free.take(least.div_ceil(LINE_SIZE), most.max(least).div_ceil(LINE_SIZE))?;
         let lines = self.start() + numbers.start * LINE_SIZE..self.start() + numbers.end * LINE_SIZE;
         let pages = self.pages_of(&lines);
@@ -368,9 +374,13 @@ impl Space {
     /// The objects whose start bits are in the line at `line`.
     #[inline]
     pub fn objects_in(&mut self, line: usize) -> impl Iterator<Item = Ref> + use<> {
+        debug_assert!(line.is_multiple_of(LINE_SIZE));
         let mut bits = *self.starts.at(line);
         std::iter::from_fn(move || {
-            let offset = (bits != 0).then(|| bits.trailing_zeros() as usize * ALIGNMENT)?;
+            if bits == 0 {
+                return None;
+            }
+            let offset = bits.trailing_zeros() as usize * ALIGNMENT;
             bits &= bits - 1;
             // SAFETY: a start bit marks an object.
             Some(unsafe { Ref::at(line + offset) })
@@ -412,8 +422,14 @@ fn start_bit(address: usize) -> u32 {
 pub(super) unsafe fn objects_in_eden(span: Range<usize>) -> impl Iterator<Item = Ref> {
     let mut next = span.start;
     std::iter::from_fn(move || {
+        if next >= span.end {
+            return None;
+        }
         // SAFETY: the buffer was zeroed, so a class word at the end of an object starts the next.
-        let object = (next < span.end).then(|| unsafe { Ref::at(next) }).filter(|object| object.class_word() != 0)?;
+        let object = unsafe { Ref::at(next) };
+        if object.class_word() == 0 {
+            return None;
+        }
         next = object.end();
         Some(object)
     })

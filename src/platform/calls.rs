@@ -144,6 +144,7 @@ pub struct Runtime {
 
 static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 
+/// Must precede any call of compiled code. Only the first call counts.
 pub fn connect(runtime: Runtime) {
     RUNTIME.get_or_init(|| runtime);
 }

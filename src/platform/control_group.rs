@@ -63,7 +63,8 @@ struct Mount<'a> {
 impl Mount<'_> {
     fn parse(line: &str) -> Option<Mount<'_>> {
         let (place, kind) = line.split_once(" - ")?;
-        let (mut place, mut kind) = (place.split(' '), kind.split(' '));
+        let mut place = place.split(' ');
+        let mut kind = kind.split(' ');
         Some(Mount { root: place.nth(3)?, point: place.next()?, file_system: kind.next()?, options: kind.nth(1)? })
     }
 }

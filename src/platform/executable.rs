@@ -32,7 +32,8 @@ static USED: AtomicUsize = AtomicUsize::new(0);
 impl CodeCache {
     fn reserve() -> Option<CodeCache> {
         let lines = capacity() / LINE;
-        let (code, owners) = (Mapping::reserve(lines * LINE).ok()?, Mapping::reserve(lines * size_of::<usize>()).ok()?);
+        let code = Mapping::reserve(lines * LINE).ok()?;
+        let owners = Mapping::reserve(lines * size_of::<usize>()).ok()?;
         let access = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
         // SAFETY: the mapping is ours, and this large.
         if unsafe { libc::mprotect(code.as_ptr().cast(), lines * LINE, access) } != 0 {
@@ -62,6 +63,7 @@ pub struct Block {
 }
 
 impl Block {
+    /// Copies machine code into the cache. `None` if that is full, or could not be reserved.
     pub fn new(code: &[u8]) -> Option<Block> {
         let cache = CACHE.get_or_init(CodeCache::reserve).as_ref()?;
         let lines = cache.free_lines.lock().allocate_range(code.len().div_ceil(LINE).max(1)).ok()?;

@@ -8,7 +8,8 @@ use std::ptr;
 /// The usable addresses of the current thread's stack, which grows down from `end` towards `start`.
 pub fn bounds() -> Range<usize> {
     let mut attributes = MaybeUninit::uninit();
-    let (mut lowest, mut size) = (ptr::null_mut(), 0);
+    let mut lowest = ptr::null_mut();
+    let mut size = 0;
     // SAFETY: the attributes are initialized by the first call, read by the second and freed by the third.
     unsafe {
         let status = libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());

@@ -49,7 +49,8 @@ pub fn run_with_helpers(name: &str, helpers: usize, stack_bytes: usize, work: &(
 unsafe fn start(name: &str, stack_bytes: usize, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<libc::pthread_t> {
     let name = CString::new(name[..name.floor_char_boundary(MAX_NAME_BYTES)].replace('\0', " "))?;
     let start = Box::into_raw(Box::new(Start { name, work }));
-    let (mut attributes, mut thread) = (MaybeUninit::uninit(), 0);
+    let mut attributes = MaybeUninit::uninit();
+    let mut thread = 0;
     // SAFETY: the attributes are initialized first and destroyed last. The box goes to the new thread, or comes back.
     unsafe {
         libc::pthread_attr_init(attributes.as_mut_ptr());

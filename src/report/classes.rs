@@ -6,6 +6,7 @@ use crate::classfile::ClassFile;
 use crate::heap::{Handle, Local};
 use crate::runtime::{self, Class, Loader, Thread, Thrown, strings};
 
+/// The classes of a subject, in a running VM that can load them.
 pub struct Classes {
     pub(super) thread: &'static Thread,
     loader: &'static Loader,
@@ -42,12 +43,13 @@ impl Classes {
     }
 
     fn all_in(&self, subject: &Subject) -> Result<Vec<String>> {
-        let files = match subject.root.is_dir() {
-            true => subject.class_files()?,
-            false => self.jar_entries(&subject.root.to_string_lossy()).map_err(|thrown| {
+        let files = if subject.root.is_dir() {
+            subject.class_files()?
+        } else {
+            self.jar_entries(&subject.root.to_string_lossy()).map_err(|thrown| {
                 let (path, why) = (subject.path.display(), self.explain(thrown));
                 Error::Explained(format!("{path} is no source file, class file, class folder or jar ({why})"))
-            })?,
+            })?
         };
         let names = files.iter().filter_map(|file| file.strip_suffix(".class"));
         let is_class = |name: &&str| !name.starts_with("META-INF/") && !name.ends_with("-info");

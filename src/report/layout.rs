@@ -112,8 +112,8 @@ struct Surveyor(FxHashMap<(&'static Class, Storage), (u64, u64)>);
 
 impl Layouts {
     pub fn of(classes: &Classes) -> Layouts {
-        let (mut layouts, mut surveyor) =
-            (Layouts { classes: Vec::new(), unloadable: Vec::new() }, Surveyor::default());
+        let mut layouts = Layouts { classes: Vec::new(), unloadable: Vec::new() };
+        let mut surveyor = Surveyor::default();
         for name in &classes.names {
             match classes.load(name) {
                 Ok(class) if class.is_interface() => {}
@@ -125,6 +125,7 @@ impl Layouts {
         layouts
     }
 
+    /// Whether there were classes, and none could be loaded.
     pub fn has_failed(&self) -> bool {
         self.classes.is_empty() && !self.unloadable.is_empty()
     }
@@ -176,7 +177,9 @@ impl Surveyor {
     }
 
     fn object(&mut self, class: &'static Class, storage: Storage) -> Record {
-        let (mut parts, mut end, mut size) = (Vec::new(), HEADER_SIZE, HEADER_SIZE);
+        let mut parts = Vec::new();
+        let mut end = HEADER_SIZE;
+        let mut size = HEADER_SIZE;
         for holder in class.ancestry().collect::<Vec<_>>().into_iter().rev() {
             let form = |field: &Field| match storage {
                 Storage::Flat => field.variable().form,
@@ -195,11 +198,15 @@ impl Surveyor {
     }
 
     fn record(&mut self, mut parts: Vec<Part>, header: Option<Cell>, size: u32, storage: Storage) -> Record {
-        let (mut objects, mut size_with_boxes) = (u64::from(header.is_some()), u64::from(size));
-        let (mut cells, mut references) = (Vec::from_iter(header), 0);
+        let mut objects = u64::from(header.is_some());
+        let mut size_with_boxes = u64::from(size);
+        let mut cells = Vec::from_iter(header);
+        let mut references = 0;
         let pad_to = |cells: &mut Vec<Cell>, offset: u32| {
             let end = cells.last().map_or(0, |cell| cell.offset + cell.size);
-            cells.extend((end < offset).then(|| Cell::unnamed(CellKind::Padding, end, offset - end)));
+            if end < offset {
+                cells.push(Cell::unnamed(CellKind::Padding, end, offset - end));
+            }
         };
         parts.sort_by_key(|part| part.leaf.offset);
         for Part { name, descriptor, leaf: Leaf { scalar, offset }, boxes } in parts {
@@ -209,7 +216,8 @@ impl Surveyor {
                 _ => CellKind::Primitive,
             };
             let (more, bytes) = boxes.map_or((0, 0), |value| self.footprint(Class::from_word(value.class), storage));
-            (objects, size_with_boxes) = (objects.saturating_add(more), size_with_boxes.saturating_add(bytes));
+            objects = objects.saturating_add(more);
+            size_with_boxes = size_with_boxes.saturating_add(bytes);
             references += usize::from(scalar == Scalar::Ref);
             pad_to(&mut cells, offset);
             cells.push(Cell { offset, size: scalar.size(), kind, type_name: names::field_type(descriptor), name });
@@ -280,7 +288,9 @@ impl fmt::Display for ClassLayout {
         let mut table = Table::new(2, ">><<<>><<");
         if self.flat == self.boxed {
             table.heading(COLUMNS);
-            self.flat.cells.iter().for_each(|cell| table.row(cell.spans()));
+            for cell in &self.flat.cells {
+                table.row(cell.spans());
+            }
             return writeln!(f, "{table}  {}", self.flat);
         }
         table.row(["flat", "", "", "", "|", "boxed"].map(|title| span(if title == "|" { FAINT } else { BOLD }, title)));

@@ -26,6 +26,7 @@ pub fn type_name(of: FieldType<'_>) -> String {
     }
 }
 
+/// As source code spells it. A malformed descriptor is left as it is.
 pub fn field_type(descriptor: &str) -> String {
     FieldType::parse(descriptor).map_or_else(|_| descriptor.to_owned(), type_name)
 }
@@ -52,6 +53,7 @@ pub fn is_method(class: &str, name: &str, wanted: &str) -> bool {
     wanted.rsplit_once('.').map_or(name == wanted, |(holder, wanted)| name == wanted && is_class(class, holder))
 }
 
+/// A place in the source, as far as the class file tells.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Location {
     pub file: Option<&'static str>,

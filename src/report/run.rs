@@ -171,7 +171,9 @@ fn section<T>(
     }
     let mut table = Table::new(2, alignments);
     table.heading(columns);
-    items.iter().take(SHOWN_ROWS).for_each(|item| add_row(&mut table, item));
+    for item in items.iter().take(SHOWN_ROWS) {
+        add_row(&mut table, item);
+    }
     if items.len() > SHOWN_ROWS {
         table.remark(span(FAINT, format!("and {} more, which --json lists", items.len() - SHOWN_ROWS)));
     }
@@ -208,12 +210,13 @@ impl fmt::Display for RunReport {
         let (own, others) = exits.split_at(exits.partition_point(|exit| exit.in_program));
         let columns = ("><<<", &["count", "at", "compiled method", "reason"][..]);
         let sections = [("Deoptimizations in the program", own), ("Deoptimizations in the JDK's code", others)];
-        sections.into_iter().try_for_each(|(title, exits)| {
+        for (title, exits) in sections {
             let summary = grouped(exits.iter().map(|exit| exit.count).sum());
             section(f, (title, summary), columns, exits, |table, exit| {
                 let count = plain(grouped(exit.count));
                 table.row([count, span(NOTE, &exit.at), plain(&exit.compiled_method), plain(&exit.reason)]);
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ use super::{Error, Result};
 use crate::classfile::ClassFile;
 use crate::frontend::Program;
 
+/// The program that a tool is about.
 #[derive(Clone)]
 pub struct Subject {
     /// As the user named it.
@@ -21,11 +22,13 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// A source file, by way of what it has been compiled to.
     pub fn compiled(source: &Path, program: Program, libraries: Option<String>) -> Subject {
         let main_class = Some(program.main_class);
         Subject { path: source.to_owned(), root: program.classes, only_class: None, libraries, main_class }
     }
 
+    /// A class file, a folder of classes or a jar.
     pub fn open(path: &Path, libraries: Option<String>) -> Result<Subject> {
         let root = path.canonicalize().map_err(Error::io("read", path))?;
         let mut subject = Subject { path: path.to_owned(), root, only_class: None, libraries, main_class: None };
@@ -36,8 +39,11 @@ impl Subject {
             if !subject.root.ends_with(format!("{name}.class")) {
                 return Err(refuse(format!("it holds {}, so its path must end in {name}.class", names::dotted(name))));
             }
-            name.split('/').for_each(|_| _ = subject.root.pop());
-            (subject.only_class, subject.main_class) = (Some(name.to_owned()), Some(names::dotted(name)));
+            for _ in name.split('/') {
+                subject.root.pop();
+            }
+            subject.only_class = Some(name.to_owned());
+            subject.main_class = Some(names::dotted(name));
         }
         Ok(subject)
     }
@@ -76,7 +82,8 @@ impl Subject {
 
     /// The paths of the class files in a folder, from its root. Links to folders are not followed.
     pub(super) fn class_files(&self) -> Result<Vec<String>> {
-        let (mut folders, mut files) = (vec![PathBuf::new()], Vec::new());
+        let mut folders = vec![PathBuf::new()];
+        let mut files = Vec::new();
         while let Some(inner) = folders.pop() {
             let folder = self.root.join(&inner);
             for entry in fs::read_dir(&folder).map_err(Error::io("read", &folder))?.flatten() {
@@ -93,7 +100,8 @@ impl Subject {
 
     /// The text of a source file, if it lies beside the subject or in its package's folder there.
     pub(super) fn source_text(&self, location: &Location) -> Option<String> {
-        let (folder, file) = (self.path.parent()?, Path::new(location.file?).file_name()?);
+        let folder = self.path.parent()?;
+        let file = Path::new(location.file?).file_name()?;
         let package = location.class.rsplit_once('.').map_or("", |(package, _)| package).replace('.', "/");
         let bytes = fs::read(folder.join(package).join(file)).or_else(|_| fs::read(folder.join(file))).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())

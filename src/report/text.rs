@@ -52,6 +52,7 @@ enum Row {
     Remark(Span),
 }
 
+/// Rows of styled text, whose columns line up when it is displayed.
 pub struct Table {
     /// `<` or `>` for each column.
     alignments: String,
@@ -60,6 +61,7 @@ pub struct Table {
 }
 
 impl Table {
+    /// `alignments` has `<` or `>` for each column.
     pub fn new(indent: usize, alignments: impl Into<String>) -> Table {
         Table { alignments: alignments.into(), indent, rows: Vec::new() }
     }
@@ -72,6 +74,7 @@ impl Table {
         self.rows.push(Row::Cells(cells.into_iter().collect()));
     }
 
+    /// A line that takes no part in the columns.
     pub fn remark(&mut self, remark: Span) {
         self.rows.push(Row::Remark(remark));
     }

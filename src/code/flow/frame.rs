@@ -56,6 +56,7 @@ impl<'a> Type<'a> {
         self.kind() == Some(kind) || (kind == Kind::Ref && matches!(self, Type::Flat(_) | Type::UnfinishedValue))
     }
 
+    /// How many locals it takes, and how much of `max_stack`.
     pub fn words(self) -> usize {
         if matches!(self, Type::Long | Type::Double) { 2 } else { 1 }
     }
@@ -145,6 +146,7 @@ impl<'a> Frame<'a> {
         self.locals.get(index).copied().unwrap_or(Type::Top)
     }
 
+    /// Also invalidates a `long` or a `double` of which it overwrites one half.
     pub fn set_local(&mut self, index: usize, new: Type<'a>) {
         let end = index + new.words();
         if self.locals.len() < end {
@@ -164,13 +166,18 @@ impl<'a> Frame<'a> {
     }
 
     pub fn replace(&mut self, old: Type<'a>, new: Type<'a>) {
-        self.locals.iter_mut().chain(&mut self.stack).filter(|entry| **entry == old).for_each(|entry| *entry = new);
+        for entry in self.locals.iter_mut().chain(&mut self.stack) {
+            if *entry == old {
+                *entry = new;
+            }
+        }
     }
 
     /// How many entries make up `words` words of the stack, below its top `skipped` entries.
     pub fn entries_in(&self, words: usize, skipped: usize) -> Result<usize> {
         let mut entries = self.stack.iter().rev().skip(skipped);
-        let (mut taken, mut count) = (0, 0);
+        let mut taken = 0;
+        let mut count = 0;
         while taken < words {
             match entries.next() {
                 None => reject!("Operand stack underflow"),
@@ -184,6 +191,7 @@ impl<'a> Frame<'a> {
         Ok(count)
     }
 
+    /// Its entries, which are what following it costs.
     pub fn size(&self) -> usize {
         self.locals.len() + self.stack.len()
     }

@@ -35,6 +35,7 @@ impl Budget {
     const MAX_WORK: usize = 1 << 28;
     const MAX_KEPT: usize = 1 << 23;
 
+    /// Charges for time, and rejects a method that takes too much.
     #[inline]
     pub fn work(&mut self, entries: usize) -> Result<()> {
         self.work += entries;
@@ -42,6 +43,7 @@ impl Budget {
         Ok(())
     }
 
+    /// Charges for memory, and rejects a method that takes too much.
     pub fn keep(&mut self, entries: usize) -> Result<()> {
         self.kept += entries;
         ensure!(self.kept <= Self::MAX_KEPT, "Too many locals at too many branch targets");
@@ -247,7 +249,9 @@ impl<'a, 'h> Flow<'a, 'h> {
         match *action {
             Action::If { target, .. } | Action::Goto(target) => self.target = self.jump(self.context, target)?,
             Action::Switch(switch) => {
-                switch.targets().try_for_each(|target| self.jump(self.context, target).map(drop))?
+                for target in switch.targets() {
+                    self.jump(self.context, target)?;
+                }
             }
             Action::EnterSubroutine(entry) => self.target = self.call_subroutine(entry)?,
             Action::LeaveSubroutine(context) => {

@@ -39,8 +39,11 @@ impl<'a, 'h> Rules<'a, 'h> {
         if rules.builds_value() {
             frame.awaits_super = true;
             frame.unassigned = SlotSet::empty(class.fields.len() as u16);
-            let instance_fields = class.fields.iter().enumerate().filter(|(_, field)| !field.is_static());
-            instance_fields.for_each(|(index, _)| frame.unassigned.insert(index..index + 1));
+            for (index, field) in class.fields.iter().enumerate() {
+                if !field.is_static() {
+                    frame.unassigned.insert(index..index + 1);
+                }
+            }
             frame.locals.push(Type::UnfinishedValue);
         } else if method.name == CONSTRUCTOR && class.name != OBJECT {
             frame.awaits_super = true;
@@ -258,7 +261,9 @@ impl<'a, 'h> Rules<'a, 'h> {
     fn new_arrays(&self, frame: &mut Frame<'a>, class: u16, count: u8) -> Result<Action<'a>> {
         let name = self.class.pool.class_name(class)?;
         ensure!((1..=dimensions(name)).contains(&count.into()), "Illegal dimensions for multianewarray of {name}");
-        (0..count).try_for_each(|_| pop_kinds(frame, b"I"))?;
+        for _ in 0..count {
+            pop_kinds(frame, b"I")?;
+        }
         frame.stack.push(Type::Reference(name));
         Ok(Action::NewMultiArray { class, dimensions: count })
     }

@@ -44,7 +44,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn prologue(&mut self) {
-        self.labels.iter_mut().for_each(|label| *label = Label { has_header: label.has_header, ..Label::default() });
+        for label in &mut self.labels {
+            *label = Label { has_header: label.has_header, ..Label::default() };
+        }
         let dst = reg(self.slots.reserved());
         if let Some(value) = self.built_value() {
             self.out.emit(Instr::DefaultValue { dst, value });
@@ -61,8 +63,12 @@ impl Translator<'_> {
 
     /// Gives a header to exactly the blocks that were jumped back to, and says whether that is news.
     pub(super) fn correct_loops(&mut self) -> bool {
-        let wrong = self.labels.iter_mut().filter(|label| label.has_header != label.is_jumped_back_to);
-        wrong.map(|label| label.has_header = label.is_jumped_back_to).count() > 0
+        let mut is_news = false;
+        for label in &mut self.labels {
+            is_news |= label.has_header != label.is_jumped_back_to;
+            label.has_header = label.is_jumped_back_to;
+        }
+        is_news
     }
 
     fn label(&mut self, block: Block) -> &mut Label {
@@ -104,7 +110,9 @@ impl Translator<'_> {
         let mut kinds = Vec::new();
         let mut occupy = |slot: usize, form: Form| {
             kinds.resize(kinds.len().max(slot + form.width()), None);
-            kinds[slot..].iter_mut().zip(form.kinds()).for_each(|(entry, kind)| *entry = Some(kind));
+            for (entry, kind) in kinds[slot..].iter_mut().zip(form.kinds()) {
+                *entry = Some(kind);
+            }
         };
         for local in 0..self.flow.frame.locals.len() {
             let operand = self.operand_of(self.flow.frame.locals[local])?;
@@ -115,11 +123,11 @@ impl Translator<'_> {
         if let Some(form) = self.built_value().map(Form::Flat).or(self.is_synchronized().then_some(Form::REF)) {
             occupy(self.slots.reserved(), form);
         }
-        self.out
-            .stack
-            .iter()
-            .filter(|operand| operand.place != Place::Nowhere)
-            .for_each(|operand| occupy(operand.home, operand.form));
+        for operand in &self.out.stack {
+            if operand.place != Place::Nowhere {
+                occupy(operand.home, operand.form);
+            }
+        }
         self.flow.budget.keep(kinds.len() / 16)?;
         Ok(kinds.into())
     }
@@ -144,6 +152,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn branch(&mut self, when: Condition, operands: usize, target: Block) {
+        debug_assert!(matches!(operands, 1 | 2));
         self.need_objects(operands);
         let out = &mut self.out;
         let top = out.pop();
@@ -207,10 +216,11 @@ impl Translator<'_> {
         let exception = reg(self.slots.stack_base());
         let starts: Vec<(Block, Pc)> =
             self.labels.iter().enumerate().filter_map(|(block, label)| Some((block, label.start?))).collect();
-        let mut copies = starts.chunk_by(|a, b| self.flow.share_context(a.0, b.0)).map(|blocks| blocks[0]).peekable();
+        let mut copies =
+            starts.chunk_by(|&(a, _), &(b, _)| self.flow.share_context(a, b)).map(|blocks| blocks[0]).peekable();
         let mut handlers = Vec::new();
         while let Some((block, first)) = copies.next() {
-            let end = copies.peek().map_or(self.out.here(), |next| next.1);
+            let end = copies.peek().map_or(self.out.here(), |&(_, next)| next);
             let offsets = &self.out.code.bytecode_pcs[first.index()..end.index()];
             let position = |pc: u16| Pc(first.0 + offsets.partition_point(|&offset| offset < pc) as u32);
             for row in &self.flow.rules.code.handlers {
@@ -242,6 +252,7 @@ impl Translator<'_> {
         self.out.emit(Instr::Throw { src: reg(exception) });
     }
 
+    /// Adds the handlers, checks the limits, and turns the blocks that jumps name into instructions.
     pub(super) fn finish(&mut self) -> Result<RegisterCode> {
         if !self.flow.rules.code.handlers.is_empty() {
             self.add_handlers()?;
@@ -250,7 +261,9 @@ impl Translator<'_> {
             self.add_epilogue_handler();
         }
         self.out.reserve(self.signature.result_width());
-        let (mut code, frame_size) = (std::mem::take(&mut self.out.code), self.out.frame_size);
+        let mut code = std::mem::take(&mut self.out.code);
+        debug_assert_eq!(code.instrs.len(), code.bytecode_pcs.len());
+        let frame_size = self.out.frame_size;
         let limit = usize::from(u16::MAX);
         ensure!(frame_size <= limit, "The frame needs {frame_size} slots, and the limit is {limit}");
         let sites = [code.fields.len(), code.calls.len(), code.switches.len(), code.loops.len()];
@@ -267,7 +280,10 @@ impl Translator<'_> {
             }
         }
         for table in &mut code.switches {
-            table.cases.iter_mut().map(|(_, to)| to).chain([&mut table.default]).for_each(resolve);
+            for (_, to) in &mut table.cases {
+                resolve(to);
+            }
+            resolve(&mut table.default);
         }
         Ok(code)
     }

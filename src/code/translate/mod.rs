@@ -22,7 +22,7 @@ use crate::layout::{Form, Kind, Scalar, Signature, ValueLayout};
 use control::Label;
 use objects::Allocations;
 use operands::{Emitter, Operand, Place, reg};
-use slots::Slots;
+use slots::{ArgumentSize, Slots};
 
 /// Translates a method that takes its arguments and gives its result as `signature` says.
 pub fn translate(
@@ -96,19 +96,32 @@ impl<'t> Translator<'t> {
         let is_synchronized = method.flags.contains(AccessFlags::SYNCHRONIZED);
         ensure!(!(is_synchronized && (builds_value || marks.receiver())), "A value has no monitor to lock");
         let reserved = if builds_value { signature.result_width() } else { is_synchronized.into() };
-        let arguments = signature.parameters.iter().map(|form| (words(form), form.width()));
+        let arguments =
+            signature.parameters.iter().map(|form| ArgumentSize { locals: words(form), slots: form.width() });
         let slots = Slots::new(rules.code.max_locals, first_local, arguments, reserved);
 
         let flow = Flow::new((rules, initial))?;
         let labels = Label::guess(&flow)?;
-        let (allocations, out) = Default::default();
-        Ok(Translator { flow, signature, resolver, layouts, slots, allocations, labels, block: 0, out, reads: None })
+        Ok(Translator {
+            flow,
+            signature,
+            resolver,
+            layouts,
+            slots,
+            allocations: Allocations::default(),
+            labels,
+            block: 0,
+            out: Emitter::default(),
+            reads: None,
+        })
     }
 
     fn run(&mut self) -> Result<RegisterCode> {
         loop {
             self.out = Emitter::new(self.slots.stack_base(), self.flow.rules.code.bytecode.len());
-            self.reads.iter_mut().for_each(Vec::clear);
+            if let Some(reads) = &mut self.reads {
+                reads.clear();
+            }
             self.prologue();
             self.block = 0;
             while self.block < self.flow.block_count() {
@@ -149,7 +162,8 @@ impl<'t> Translator<'t> {
 
     #[inline]
     fn translate_action(&mut self, action: &Action<'static>) -> Result<()> {
-        let (out, target) = (&mut self.out, self.flow.target);
+        let out = &mut self.out;
+        let target = self.flow.target;
         match *action {
             Action::Constant { kind, bits } => out.push(form_of(kind), Place::Constant(bits)),
             Action::LoadConstant { kind, constant } => {
@@ -292,7 +306,8 @@ impl<'t> Translator<'t> {
 
     fn binary(&mut self, op: BinaryOp, kind: Kind) {
         let out = &mut self.out;
-        let (b, a) = (out.pop(), out.pop());
+        let b = out.pop();
+        let a = out.pop();
         let increment = match (kind, op, a.place, b.place) {
             (Kind::Int, BinaryOp::Add, _, Place::Constant(bits)) => Some((a, bits as i32)),
             (Kind::Int, BinaryOp::Add, Place::Constant(bits), _) => Some((b, bits as i32)),
@@ -303,7 +318,8 @@ impl<'t> Translator<'t> {
             let src = out.locate(operand, INT);
             return out.produce(INT, |dst| Instr::Increment { dst, src, by });
         }
-        let (a, b) = (out.locate(a, a.form), out.locate(b, b.form));
+        let a = out.locate(a, a.form);
+        let b = out.locate(b, b.form);
         out.produce(form_of(op.result(kind)), |dst| Instr::Binary { op, kind, dst, a, b });
     }
 }
@@ -322,9 +338,11 @@ fn form_of(kind: Kind) -> Form {
 
 fn marks_of(signature: &Signature, has_receiver: bool) -> FlatMarks {
     let mut flat = signature.parameters.iter().map(|form| form.value().is_some());
-    let marks = FlatMarks::default().with_receiver(has_receiver && flat.next() == Some(true));
-    flat.take(u8::MAX.into())
-        .enumerate()
-        .filter(|&(_, is_flat)| is_flat)
-        .fold(marks, |marks, (index, _)| marks.with_parameter(index))
+    let mut marks = FlatMarks::default().with_receiver(has_receiver && flat.next() == Some(true));
+    for (index, is_flat) in flat.take(u8::MAX.into()).enumerate() {
+        if is_flat {
+            marks = marks.with_parameter(index);
+        }
+    }
+    marks
 }

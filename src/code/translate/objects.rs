@@ -18,6 +18,7 @@ pub struct Allocations {
 }
 
 impl Allocations {
+    /// Whether the `new` at this bytecode offset is known to need no object.
     pub fn is_elided(&self, pc: u16) -> bool {
         self.is_elided.get(&pc) == Some(&true)
     }
@@ -29,6 +30,7 @@ impl Allocations {
         self.has_changed |= *is_elided != was_elided;
     }
 
+    /// Whether an answer has changed since the last call, which voids the code emitted meanwhile.
     pub fn take_change(&mut self) -> bool {
         std::mem::take(&mut self.has_changed)
     }
@@ -115,7 +117,9 @@ impl Translator<'_> {
             scalar = Scalar::Byte;
         }
         let form = self.top_form().value().filter(|_| exact).map_or(Form::REF, |value| Form::stored(value, false));
-        let (src, index, array) = (self.out.pop_as(form), self.out.pop_scalar(), self.out.pop_scalar());
+        let src = self.out.pop_as(form);
+        let index = self.out.pop_scalar();
+        let array = self.out.pop_scalar();
         self.out.emit(match form {
             Form::Flat(value) => Instr::StoreValue { array, index, src, value },
             Form::Scalar(_) => Instr::ArrayStore { scalar, array, index, src },

@@ -84,6 +84,7 @@ impl Emitter {
         Emitter { code, stack: Vec::with_capacity(8), frame_size: stack_base, stack_base, ..Emitter::default() }
     }
 
+    /// Where the next instruction goes.
     pub fn here(&self) -> Pc {
         Pc(self.code.instrs.len() as u32)
     }
@@ -99,7 +100,9 @@ impl Emitter {
         self.code.instrs[self.block_start..].last().copied()
     }
 
+    /// Takes back the last instruction.
     pub fn retract(&mut self) {
+        debug_assert!(self.last().is_some(), "only the current block may be rewritten");
         self.code.instrs.pop();
         self.code.bytecode_pcs.pop();
     }
@@ -115,6 +118,7 @@ impl Emitter {
         self.stack.last().map_or(self.stack_base, |top| top.home + top.extent)
     }
 
+    /// Makes the frame hold the slots below `end`.
     #[inline]
     pub fn reserve(&mut self, end: usize) {
         self.frame_size = self.frame_size.max(end);
@@ -264,12 +268,17 @@ impl Emitter {
     pub fn duplicate(&mut self, count: usize, under: usize) {
         let top = self.stack.len() - count;
         if under == 0 {
-            return (top..top + count).for_each(|index| self.push_like(self.stack[index]));
+            for index in top..top + count {
+                self.push_like(self.stack[index]);
+            }
+            return;
         }
         let first = top - under;
         self.separate(first);
         let old: smallvec::SmallVec<[Operand; 4]> = self.stack.drain(first..).collect();
-        old[under..].iter().chain(&old).for_each(|&operand| self.push_like(operand));
+        for &operand in old[under..].iter().chain(&old) {
+            self.push_like(operand);
+        }
         // Everything moves up, the highest first. The inserted copy then comes from where its original has gone.
         for index in (first..self.stack.len()).rev() {
             let original = if index < first + count { index + count + under } else { index };

@@ -23,6 +23,13 @@ struct Local {
     spare: Run,
 }
 
+/// What an argument takes up: entries of the bytecode's locals, and slots of the frame.
+pub struct ArgumentSize {
+    pub locals: usize,
+    pub slots: usize,
+}
+
+/// Where the locals of one method are, as far as the passes so far have learned.
 pub struct Slots {
     locals: SmallVec<[Local; 16]>,
     /// What is reserved after the arguments.
@@ -32,22 +39,27 @@ pub struct Slots {
 }
 
 impl Slots {
-    /// Each argument is given as the number of locals and the number of slots that it takes.
+    /// The arguments are the locals from `first_local` on, and `reserved` slots follow them.
     pub fn new(
         max_locals: u16,
         first_local: usize,
-        arguments: impl Iterator<Item = (usize, usize)>,
+        arguments: impl Iterator<Item = ArgumentSize>,
         reserved: usize,
     ) -> Slots {
         let unused = Local { arrival: Run::default(), spare: Run { start: 0, width: 1 } };
         let mut locals: SmallVec<[Local; 16]> = smallvec![unused; max_locals.into()];
-        let (mut local, mut end) = (first_local, 0);
-        locals[..local].iter_mut().for_each(|local| local.spare.width = 0);
-        for (words, width) in arguments {
-            locals[local..local + words].iter_mut().for_each(|local| local.spare.width = 0);
-            locals[local].arrival = Run { start: end as u32, width: width as u32 };
-            local += words;
-            end += width;
+        for local in &mut locals[..first_local] {
+            local.spare.width = 0;
+        }
+        let mut index = first_local;
+        let mut end = 0;
+        for argument in arguments {
+            for local in &mut locals[index..index + argument.locals] {
+                local.spare.width = 0;
+            }
+            locals[index].arrival = Run { start: end as u32, width: argument.slots as u32 };
+            index += argument.locals;
+            end += argument.slots;
         }
         let mut slots = Slots { locals, reserved: end..end + reserved, stack_base: 0, is_cramped: true };
         slots.rearrange();
@@ -67,7 +79,8 @@ impl Slots {
     /// Where a local is while it takes `width` slots. The answer is void if [`Slots::rearrange`] then finds work.
     #[inline]
     pub fn local(&mut self, index: usize, width: usize) -> usize {
-        let (Local { arrival, spare }, width) = (&mut self.locals[index], width as u32);
+        let Local { arrival, spare } = &mut self.locals[index];
+        let width = width as u32;
         if width <= arrival.width {
             return arrival.start as usize;
         }

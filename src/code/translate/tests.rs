@@ -140,7 +140,9 @@ fn run(code: &RegisterCode, arguments: &[u64]) -> Vec<u64> {
     const GARBAGE: u64 = 0xBAD;
     let mut slots = vec![GARBAGE; code.frame_size.into()];
     slots[..arguments.len()].copy_from_slice(arguments);
-    let (mut boxes, mut seen, mut pc) = (Vec::<Vec<u64>>::new(), Vec::new(), Pc(0));
+    let mut boxes = Vec::<Vec<u64>>::new();
+    let mut seen = Vec::new();
+    let mut pc = Pc(0);
     loop {
         let operands = code.operands(pc);
         let read: Vec<u64> = operands.reads.into_iter().flatten().map(|slot| slots[slot]).collect();
@@ -241,7 +243,8 @@ impl Model {
             (0..=self.stack.len())
                 .find(|&start| self.stack[start..].iter().map(|datum| datum.0.words()).sum::<usize>() == words)
         };
-        let (top, under) = (start(words)?, start(words + words_under)?);
+        let top = start(words)?;
+        let under = start(words + words_under)?;
         code.op(opcode);
         let copy = if opcode == Swap { self.stack.split_off(top) } else { self.stack[top..].to_vec() };
         self.stack.splice(under..under, copy);
@@ -271,7 +274,7 @@ proptest! {
         let locals = types.map(|declared| (declared, leaves.by_ref().take(form(declared).width()).collect::<Vec<_>>()));
         let mut model = Model { locals: locals.to_vec(), stack: Vec::new(), seen: Vec::new() };
         let code = translated("(IIJLEmpty;LEmpty;LPair;LEmpty;LNest;)V", |code| {
-            choices.iter().for_each(|&(choice, n)| model.act(code, choice, n));
+            for &(choice, n) in choices.iter() { model.act(code, choice, n); }
             for local in 0..types.len() {
                 model.act(code, 0, local);
             }

@@ -18,10 +18,11 @@ const STACK_MAPS: u16 = 50;
 /// Verifies every method of a class that has passed [`ClassFile::check_format`].
 pub fn verify<'a>(class: &ClassFile<'a>, classes: &mut dyn Hierarchy<'a>) -> std::result::Result<(), VerifyError> {
     let mut each_method = |check: Check<'a>| {
-        class.methods.iter().filter(|method| method.code.is_some()).try_for_each(|method| {
+        for method in class.methods.iter().filter(|method| method.code.is_some()) {
             let mut pc = 0;
-            check(class, method, classes, &mut pc).map_err(|error| error.located(class, method, pc))
-        })
+            check(class, method, classes, &mut pc).map_err(|error| error.located(class, method, pc))?;
+        }
+        Ok(())
     };
     match each_method(if class.major < STACK_MAPS { infer_types } else { check_types }) {
         Err(VerifyError::Rejected(_) | VerifyError::Malformed(_)) if class.major == STACK_MAPS => {
@@ -157,7 +158,9 @@ impl<'a> TypeChecker<'a, '_, '_> {
             if action.constructs() {
                 self.check_handlers(*pc, awaited_super)?;
             }
-            bytecode.targets().try_for_each(|target| self.check_edge(target, None, self.frame.awaits_super))?;
+            for target in bytecode.targets() {
+                self.check_edge(target, None, self.frame.awaits_super)?;
+            }
             is_reached = action.continues();
         }
         ensure!(!is_reached, "Control flow falls off the end of the code");

@@ -28,6 +28,7 @@ impl<'a> StackMap<'a> {
         Ok(StackMap(frames))
     }
 
+    /// The frame that is declared at exactly this offset.
     pub fn at(&self, pc: u32) -> Option<&Frame<'a>> {
         self.0.binary_search_by_key(&pc, |(pc, _)| *pc).ok().map(|index| &self.0[index].1)
     }
@@ -73,7 +74,11 @@ impl<'a> Decoder<'a, '_, '_> {
     }
 
     fn append_locals(&mut self, frame: &mut Frame<'a>, count: u16) -> Result<()> {
-        (0..count).try_for_each(|_| self.entry().map(|local| frame.set_local(frame.locals.len(), local)))
+        for _ in 0..count {
+            let local = self.entry()?;
+            frame.set_local(frame.locals.len(), local);
+        }
+        Ok(())
     }
 
     fn entry(&mut self) -> Result<Type<'a>> {

@@ -32,6 +32,7 @@ pub const NO_VALGRIND: &str = "No cache figures: --cache needs valgrind. Install
 /// How much of a failed run's standard error is shown.
 const COMPLAINT_LINES: usize = 12;
 
+/// The three ways to run a program: on byval with flat values, on byval with boxes, and on HotSpot.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Machine {
     Flat,
@@ -51,6 +52,7 @@ impl Machine {
     }
 }
 
+/// What one run has cost and printed.
 pub struct Run {
     pub seconds: f64,
     pub peak_memory_bytes: u64,
@@ -90,6 +92,7 @@ pub fn layouts(plan: &Plan<'_>) -> Result<Layouts> {
     serde_json::from_slice(&output.stdout).map_err(|_| Error::Explained("the classes cannot be laid out".to_owned()))
 }
 
+/// Runs the program in child processes, whose logs go to a folder that it removes.
 pub struct Runner<'a> {
     plan: &'a Plan<'a>,
     scratch: TempDir,
@@ -111,19 +114,22 @@ impl<'a> Runner<'a> {
     }
 
     pub fn time(&self, machine: Machine) -> Result<Run> {
-        let (log, is_hotspot) = (self.path("heap"), machine == Machine::HotSpot);
+        let log = self.path("heap");
+        let is_hotspot = machine == Machine::HotSpot;
         let mut command = Command::new(if is_hotspot { self.plan.jdk_home.join("bin/java") } else { byval()? });
-        match is_hotspot {
-            true => command.arg(format!("-Xlog:gc,gc+exit,gc+heap+exit:file=\"{}\":none", log.display())),
-            false => command.args(machine.byval_arguments()).arg("--stats").arg(log),
-        };
+        if is_hotspot {
+            command.arg(format!("-Xlog:gc,gc+exit,gc+heap+exit:file=\"{}\":none", log.display()));
+        } else {
+            command.args(machine.byval_arguments()).arg("--stats").arg(log);
+        }
         let run = self.execute(machine, command)?;
         let log = self.take("heap")?;
-        let heap = match is_hotspot {
-            true => Ok(parse_hotspot_log(&String::from_utf8_lossy(&log))),
-            false => serde_json::from_slice(&log).map_err(|error| Error::Explained(format!("bad statistics: {error}"))),
+        let heap = if is_hotspot {
+            parse_hotspot_log(&String::from_utf8_lossy(&log))
+        } else {
+            serde_json::from_slice(&log).map_err(|error| Error::Explained(format!("bad statistics: {error}")))?
         };
-        Ok(Run { heap: heap?, ..run })
+        Ok(Run { heap, ..run })
     }
 
     /// The JIT compiles on the thread that asks, since valgrind runs only one thread at a time.

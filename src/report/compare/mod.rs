@@ -17,6 +17,7 @@ use self::measure::{CacheMisses, Machine, Run, Runner};
 use super::text::{BOLD, COSTLY, FAINT, GOOD, Table, counted, grouped, plain, size, span};
 use super::{Error, Result, Subject};
 
+/// What to run, and how often.
 pub struct Plan<'a> {
     pub subject: &'a Subject,
     pub jdk_home: &'a Path,
@@ -152,6 +153,7 @@ impl Comparison {
         Ok(Comparison { program, runs: plan.runs, outputs, results, notes })
     }
 
+    /// Whether the outputs differ.
     pub fn has_failed(&self) -> bool {
         !self.outputs.agree
     }
@@ -227,6 +229,9 @@ impl fmt::Display for Comparison {
             }
         }
         writeln!(f, "\n{table}")?;
-        self.notes.iter().flat_map(|note| note.lines()).try_for_each(|line| writeln!(f, "{}", span(FAINT, line)))
+        for line in self.notes.iter().flat_map(|note| note.lines()) {
+            writeln!(f, "{}", span(FAINT, line))?;
+        }
+        Ok(())
     }
 }

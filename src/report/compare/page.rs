@@ -124,7 +124,8 @@ fn block(kind: CellKind, (left, width): (f64, f64), row: u32, label: &str, hint:
         Some(_) if room < 3 => String::new(),
         Some(excess) => "…".chars().chain(label.chars().skip(excess + 1)).collect(),
     };
-    let (class, x, y) = (style(kind).0, left + width / 2.0, top + ROW / 2.0);
+    let (class, _) = style(kind);
+    let (x, y) = (left + width / 2.0, top + ROW / 2.0);
     let shape =
         format!(r#"<rect class="cell {class}" x="{left:.1}" y="{top}" width="{width:.1}" height="{ROW}" rx="4"/>"#);
     format!(

@@ -124,16 +124,19 @@ fn line_label(line: Option<u16>, previous: &mut Option<u16>) -> String {
 
 impl fmt::Display for Bytecodes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut table, mut previous) = (Table::new(4, "<><<<"), None);
+        let mut table = Table::new(4, "<><<<");
+        let mut previous = None;
         for Instruction { offset, line, mnemonic, operand, marks } in &self.bytecode {
             let has = |kind| marks.iter().any(|mark| mark.kind == kind);
             let style = [(MarkKind::Box, COSTLY), (MarkKind::Unbox, NOTE)].into_iter().find(|(kind, _)| has(*kind));
             let marks: Vec<String> = marks.iter().map(|mark| format!("<- {}", mark.text)).collect();
-            let marks = span(style.map_or(GOOD, |style| style.1), marks.join(" "));
+            let marks = span(style.map_or(GOOD, |(_, style)| style), marks.join(" "));
             let line = span(FAINT, line_label(*line, &mut previous));
             table.row([line, plain(format!("{offset}:")), plain(mnemonic), plain(operand), marks]);
         }
-        self.handlers.iter().for_each(|handler| table.remark(plain(handler)));
+        for handler in &self.handlers {
+            table.remark(plain(handler));
+        }
         table.fmt(f)
     }
 }
@@ -191,13 +194,16 @@ fn with_constants(body: &Body, text: &str) -> String {
 
 impl fmt::Display for RegisterListing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut table, mut previous) = (Table::new(4, "<><<"), None);
+        let mut table = Table::new(4, "<><<");
+        let mut previous = None;
         table.remark(span(BOLD, format!("register code, in a frame of {} slots", self.frame_size)));
         for RegisterInstruction { index, line, text, variables } in &self.instructions {
             let line = span(FAINT, line_label(*line, &mut previous));
             table.row([line, plain(format!("@{index}:")), plain(text), span(NOTE, variables.join(", "))]);
         }
-        self.handlers.iter().for_each(|handler| table.remark(plain(handler)));
+        for handler in &self.handlers {
+            table.remark(plain(handler));
+        }
         table.fmt(f)
     }
 }

@@ -145,13 +145,18 @@ impl fmt::Display for CompiledMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entry = if self.is_loop_entry { ", entered at a loop" } else { "" };
         writeln!(f, "{}{entry}: {} bytes", span(BOLD, &self.method), self.bytes)?;
-        self.inlined.iter().try_for_each(|method| writeln!(f, "  {}", span(FAINT, format!("inlines {method}"))))?;
+        for method in &self.inlined {
+            writeln!(f, "  {}", span(FAINT, format!("inlines {method}")))?;
+        }
         if let Some(lines) = &self.ir {
             writeln!(f, "\n  {}", span(BOLD, "optimized IR"))?;
-            lines.iter().try_for_each(|line| writeln!(f, "  {}", plain(line)))?;
+            for line in lines {
+                writeln!(f, "  {}", plain(line))?;
+            }
         }
         let Some(instructions) = &self.machine_code else { return Ok(()) };
-        let (mut table, mut previous) = (Table::new(2, "><<"), &[][..]);
+        let mut table = Table::new(2, "><<");
+        let mut previous = &[][..];
         for (index, Instruction { offset, text, at, source, registers }) in instructions.iter().enumerate() {
             if !previous.is_empty()
                 && instructions[index..].iter().take(LONGEST_SPILL + 1).all(|next| next.at.is_empty())

@@ -25,6 +25,7 @@ pub struct Options {
     pub virtual_table: bool,
 }
 
+/// An empty list chooses every method.
 pub fn is_chosen(wanted: &[String], class: &str, method: &str) -> bool {
     wanted.is_empty() || wanted.iter().any(|wanted| names::is_method(class, method, wanted))
 }
@@ -92,6 +93,7 @@ impl Inspection {
         Ok(Inspection { classes: listings })
     }
 
+    /// Whether no class could be shown at all.
     pub fn has_failed(&self) -> bool {
         self.classes.iter().all(|class| class.declaration.is_empty())
     }
@@ -144,10 +146,9 @@ impl ClassListing {
 }
 
 fn class_declaration(file: &ClassFile<'_>) -> String {
-    let (own, kind, verb) = match file.is_interface() {
-        true => (&[][..], "interface", "extends"),
-        false => (&[(AccessFlags::ABSTRACT, "abstract ")][..], "class", "implements"),
-    };
+    let (kind, verb) = if file.is_interface() { ("interface", "extends") } else { ("class", "implements") };
+    // Every interface is abstract, and none says so.
+    let own: &[_] = if file.is_interface() { &[] } else { &[(AccessFlags::ABSTRACT, "abstract ")] };
     let value = if file.value.is_some() { "_ByValue " } else { "" };
     let mut text = format!("{}{value}{kind} {}", modifiers(file.flags, own), names::dotted(file.name));
     if let Some(superclass) = file.super_name.filter(|&name| name != OBJECT) {
@@ -234,7 +235,10 @@ impl fmt::Display for MethodListing {
             writeln!(f, "    {}", span(COSTLY, format!("cannot be translated: {error}")))?;
         }
         write!(f, "{}", self.bytecodes)?;
-        self.register_code.iter().try_for_each(|listing| write!(f, "{listing}"))
+        if let Some(listing) = &self.register_code {
+            write!(f, "{listing}")?;
+        }
+        Ok(())
     }
 }
 
@@ -242,9 +246,15 @@ impl fmt::Display for ClassListing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", span(BOLD, if self.declaration.is_empty() { &self.name } else { &self.declaration }))?;
         let mut table = Table::new(2, "<<");
-        self.source_file.iter().for_each(|file| table.remark(span(FAINT, format!("compiled from {file}"))));
-        self.attributes.iter().for_each(|attribute| table.remark(span(NOTE, attribute)));
-        self.error.iter().for_each(|error| table.remark(span(COSTLY, format!("cannot be loaded: {error}"))));
+        if let Some(file) = &self.source_file {
+            table.remark(span(FAINT, format!("compiled from {file}")));
+        }
+        for attribute in &self.attributes {
+            table.remark(span(NOTE, attribute));
+        }
+        if let Some(error) = &self.error {
+            table.remark(span(COSTLY, format!("cannot be loaded: {error}")));
+        }
         if !self.fields.is_empty() {
             table.remark(plain(""));
         }
@@ -252,7 +262,9 @@ impl fmt::Display for ClassListing {
             table.row([plain(&field.declaration), span(NOTE, if field.is_flat { "byval.Flat" } else { "" })]);
         }
         write!(f, "{table}")?;
-        self.methods.iter().try_for_each(|method| write!(f, "{method}"))?;
+        for method in &self.methods {
+            write!(f, "{method}")?;
+        }
         let Some(slots) = &self.virtual_table else { return Ok(()) };
         let mut table = Table::new(4, "><<");
         for TableSlot { slot, method, is_adapter } in slots {
