@@ -71,7 +71,7 @@ impl Mutator {
     /// As [`Mutator::allocate_held`], for an extensible shape.
     pub fn allocate_extended(&self, shape: &'static Shape, extension: Extension, owner: &Owner) -> Option<Ref> {
         assert!(shape.kind == Kind::Extensible && extension.references <= extension.bytes / REFERENCE_SIZE as u32);
-        let words = extension.bytes.div_ceil(shape.stride);
+        let words = shape.layout.count_for(extension.bytes);
         let request = RoomRequest { mutator: self, size: shape.array_size(words), is_held: true };
         let object = self.allocate_slowly(request, shape, Some(words))?;
         object.set_bits(Extension::REFERENCES_OFFSET, extension.references);

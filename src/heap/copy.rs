@@ -26,9 +26,10 @@ fn are_alike(from: &Shape, from_offset: usize, to: &Shape, to_offset: usize, byt
             Kind::LeafArray => true,
             Kind::Array => {
                 let is_same_element = std::ptr::eq(from, to)
-                    || from.kind == Kind::Array
-                        && (from.base, from.stride, &from.references) == (to.base, to.stride, &to.references);
-                is_same_element && has_whole_references && from_offset.abs_diff(to_offset).is_multiple_of(to.stride())
+                    || from.kind == Kind::Array && from.layout == to.layout && from.references == to.references;
+                is_same_element
+                    && has_whole_references
+                    && from_offset.abs_diff(to_offset).is_multiple_of(to.layout.bytes(1))
             }
             Kind::Leaf | Kind::Instance | Kind::Reference => {
                 std::ptr::eq(from, to) && from_offset == to_offset && has_whole_references
@@ -51,7 +52,7 @@ fn are_alike(from: &Shape, from_offset: usize, to: &Shape, to_offset: usize, byt
 pub unsafe fn copy_unchecked(source: usize, target: usize, bytes: usize, shape: &Shape) {
     // SAFETY: the caller's promise.
     unsafe {
-        match shape.stride() {
+        match shape.layout.bytes(1) {
             1 => std::ptr::copy(source as *const u8, target as *mut u8, bytes),
             _ => copy_fields(source, target, bytes, shape),
         }

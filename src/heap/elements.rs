@@ -22,7 +22,10 @@ impl Ref {
     pub fn elements<T: Primitive>(&self) -> Elements<'_, T> {
         let shape = self.shape();
         let is_aligned = shape.element_offset(0).is_multiple_of(align_of::<T>());
-        assert!(shape.kind == Kind::LeafArray && shape.stride() == size_of::<T>() && is_aligned, "wrong element type");
+        assert!(
+            shape.kind == Kind::LeafArray && shape.layout.bytes(1) == size_of::<T>() && is_aligned,
+            "wrong element type"
+        );
         let first = (self.address() + shape.element_offset(0)) as *mut T;
         Elements { first, count: self.length() as usize, array: PhantomData }
     }
@@ -33,7 +36,7 @@ impl Ref {
     pub fn element_bytes(&self) -> Elements<'_, u8> {
         assert!(self.shape().kind == Kind::LeafArray, "not a primitive array");
         let first = (self.address() + self.element_offset(0)) as *mut u8;
-        Elements { first, count: self.length() as usize * self.shape().stride(), array: PhantomData }
+        Elements { first, count: self.shape().layout.bytes(self.length()), array: PhantomData }
     }
 }
 

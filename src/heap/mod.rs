@@ -67,8 +67,7 @@ pub use self::handles::{Root, WeakRoot, has_cleared_references, pin_forever, tak
 pub use self::locals::{Handle, Local};
 pub use self::mutator::Mutator;
 pub use self::object::{
-    CLASS_WORD_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref,
-    store_ref,
+    CLASS_WORD_OFFSET, HEADER_SIZE, MARK_WORD_OFFSET, Primitive, REFERENCE_SHIFT, Ref, load_ref, store_ref,
 };
 pub use self::owner::{Keep, Owner};
 pub use self::shape::{Extension, Shape, Strength};

@@ -3,7 +3,7 @@
 //! ```text
 //!             0            4           8
 //!   instance  | class word | mark word | fields ...
-//!   array     | class word | mark word | length | elements, from 12 or 16 ...
+//!   array     | class word | mark word | length and elements, where its `ArrayLayout` says
 //! ```
 //!
 //! In the heap a reference takes 32 bits: the address divided by 8.
@@ -15,17 +15,16 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::cards;
 use super::shape::{Extension, Kind, Shape};
+use crate::layout::{self, ArrayLayout};
 
 /// Where the address of the object's [`Shape`] is, as a `u32`.
 pub const CLASS_WORD_OFFSET: usize = 0;
 /// Where the `u32` is that the runtime uses for the hash code and the lock.
 pub const MARK_WORD_OFFSET: usize = 4;
-/// Where an array's length is, as a `u32`.
-pub const LENGTH_OFFSET: usize = 8;
 /// Where an instance's fields start.
-pub const HEADER_SIZE: usize = 8;
+pub const HEADER_SIZE: usize = layout::HEADER_SIZE as usize;
 /// A reference in the heap is an address shifted right by this much.
-pub const REFERENCE_SHIFT: u32 = 3;
+pub const REFERENCE_SHIFT: u32 = layout::OBJECT_ALIGNMENT.ilog2();
 
 pub(super) const ALIGNMENT: usize = 1 << REFERENCE_SHIFT;
 pub(super) const REFERENCE_SIZE: usize = size_of::<u32>();
@@ -83,7 +82,7 @@ impl Ref {
         unsafe {
             *((address + CLASS_WORD_OFFSET) as *mut u32) = class_word;
             if let Some(length) = length {
-                *((address + LENGTH_OFFSET) as *mut u32) = length;
+                *((address + ArrayLayout::LENGTH_OFFSET) as *mut u32) = length;
             }
             Ref::at(address)
         }
@@ -127,13 +126,13 @@ impl Ref {
     #[inline(always)]
     pub fn length(self) -> u32 {
         // SAFETY: the word after a header is always mapped, since the heap's last line holds no object.
-        unsafe { slot(self.address() + LENGTH_OFFSET) }.load(Relaxed)
+        unsafe { slot(self.address() + ArrayLayout::LENGTH_OFFSET) }.load(Relaxed)
     }
 
     /// The bytes that the object takes.
     #[inline(always)]
     pub fn size(self) -> usize {
-        // An instance has a stride of zero, so this needs no branch.
+        // The elements of an instance have no bytes, so this needs no branch.
         self.shape().array_size(self.length())
     }
 
@@ -173,8 +172,8 @@ impl Ref {
             Kind::Reference => is_listed(offset) || offset == shape.referent_offset as usize,
             Kind::Extensible => is_listed(offset) || self.extension_references().any(|other| other == offset),
             Kind::Array => {
-                let elements = shape.element_offset(0)..shape.element_offset(self.length());
-                elements.contains(&offset) && is_listed((offset - elements.start) % shape.stride())
+                let elements = shape.layout.extent(self.length());
+                elements.contains(&offset) && is_listed(shape.layout.offset_in_element(offset))
             }
         }
     }

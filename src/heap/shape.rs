@@ -1,7 +1,8 @@
 //! What the collector knows about a class: how large its objects are, and where they hold references.
 
-use super::object::{ALIGNMENT, HEADER_SIZE, LENGTH_OFFSET, REFERENCE_SIZE};
+use super::object::{ALIGNMENT, HEADER_SIZE, REFERENCE_SIZE};
 use super::owner::Owner;
+use crate::layout::ArrayLayout;
 
 /// How firmly a `java.lang.ref.Reference` holds its referent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,7 @@ pub struct Extension {
 }
 
 impl Extension {
-    pub(super) const REFERENCES_OFFSET: usize = LENGTH_OFFSET + size_of::<u32>();
+    pub(super) const REFERENCES_OFFSET: usize = ArrayLayout::LENGTH_END;
     /// Where the ordinary fields of an extensible instance start.
     pub const FIELDS_START: u32 = (Extension::REFERENCES_OFFSET + size_of::<u32>()) as u32;
 }
@@ -51,10 +52,8 @@ impl Extension {
 #[derive(Debug)]
 #[repr(C)]
 pub struct Shape {
-    /// The size of an instance, or the offset of an array's first element.
-    pub(super) base: u32,
-    /// The size of an array's element, or of a word of an extension; otherwise zero.
-    pub(super) stride: u32,
+    /// An instance counts as an array too, whose elements are the words of its extension or else have no bytes.
+    pub(super) layout: ArrayLayout,
     pub(super) kind: Kind,
     /// For a reference object, how it holds its referent, and where.
     pub(super) strength: Strength,
@@ -68,10 +67,9 @@ pub struct Shape {
 }
 
 impl Shape {
-    fn new(base: u32, stride: u32, kind: Kind, references: Box<[u32]>) -> Shape {
+    fn new(layout: ArrayLayout, kind: Kind, references: Box<[u32]>) -> Shape {
         Shape {
-            base,
-            stride,
+            layout,
             kind,
             strength: Strength::Weak,
             referent_offset: 0,
@@ -83,16 +81,17 @@ impl Shape {
 
     /// Instances of `size` bytes, header included, with references at the given offsets.
     pub fn instance(size: u32, references: &[u32]) -> Shape {
-        let base = size.max(HEADER_SIZE as u32).next_multiple_of(ALIGNMENT as u32);
+        let layout = ArrayLayout::behind_fields(size.max(HEADER_SIZE as u32), 0);
         let kind = if references.is_empty() { Kind::Leaf } else { Kind::Instance };
-        let references = checked(references, HEADER_SIZE as u32, base);
-        Shape::new(base, 0, kind, references)
+        let references = checked(references, HEADER_SIZE as u32, layout.offset(0) as u32);
+        Shape::new(layout, kind, references)
     }
 
     /// Instances that each have an [`Extension`] of their own size.
     pub fn extensible(size: u32, references: &[u32]) -> Shape {
         assert!(references.iter().chain([&size]).all(|&offset| offset >= Extension::FIELDS_START));
-        Shape { stride: ALIGNMENT as u32, kind: Kind::Extensible, ..Shape::instance(size, references) }
+        let layout = ArrayLayout::behind_fields(size, ALIGNMENT as u32);
+        Shape { layout, kind: Kind::Extensible, ..Shape::instance(size, references) }
     }
 
     /// Instances in which one of the `references`, the referent, does not keep its object alive.
@@ -103,19 +102,19 @@ impl Shape {
         Shape { kind: Kind::Reference, strength, referent_offset, references, ..shape }
     }
 
-    /// Arrays whose elements start at `base` and lie `stride` bytes apart.
-    pub fn array(base: u32, stride: u32, references_in_element: &[u32]) -> Shape {
-        assert!(base as usize >= LENGTH_OFFSET + size_of::<u32>(), "elements follow the length");
+    /// Arrays whose elements each have references at the given offsets.
+    pub fn array(layout: ArrayLayout, references_in_element: &[u32]) -> Shape {
+        assert!(layout.offset(0) >= ArrayLayout::LENGTH_END, "elements follow the length");
         let kind = if references_in_element.is_empty() { Kind::LeafArray } else { Kind::Array };
-        assert!(kind == Kind::LeafArray || (base | stride).is_multiple_of(REFERENCE_SIZE as u32));
-        let references = checked(references_in_element, 0, stride);
-        Shape::new(base, stride, kind, references)
+        assert!(kind == Kind::LeafArray || (layout.offset(0) | layout.bytes(1)).is_multiple_of(REFERENCE_SIZE));
+        let references = checked(references_in_element, 0, layout.bytes(1) as u32);
+        Shape::new(layout, kind, references)
     }
 
     /// This shape, for instances whose word at `offset` is left to [`Owner::bind`].
     pub fn bindable(self, offset: u32) -> Shape {
         let word = offset..offset + size_of::<usize>() as u32;
-        assert!(word.start >= HEADER_SIZE as u32 && word.end <= self.base && !self.is_array());
+        assert!(word.start >= HEADER_SIZE as u32 && word.end as usize <= self.instance_size() && !self.is_array());
         assert!(!self.references.iter().any(|reference| word.contains(reference)));
         let kind = if matches!(self.kind, Kind::Leaf | Kind::Instance) { Kind::Bindable } else { self.kind };
         Shape { kind, binding_offset: offset, ..self }
@@ -134,19 +133,19 @@ impl Shape {
     /// The bytes that an instance takes.
     #[inline]
     pub fn instance_size(&self) -> usize {
-        self.base as usize
+        self.layout.offset(0)
     }
 
     /// The bytes that an array of `length` elements takes.
     #[inline]
     pub fn array_size(&self, length: u32) -> usize {
-        (self.element_offset(length) + ALIGNMENT - 1) & !(ALIGNMENT - 1)
+        self.layout.size(length)
     }
 
     /// Where in an array the element at `index` starts.
     #[inline]
     pub fn element_offset(&self, index: u32) -> usize {
-        self.base as usize + index as usize * self.stride as usize
+        self.layout.offset(index)
     }
 
     /// Where an object's fields or elements may start. What comes before is the heap's own.
@@ -154,7 +153,7 @@ impl Shape {
     pub(super) fn contents_offset(&self) -> usize {
         match self.kind {
             Kind::Leaf | Kind::Instance | Kind::Bindable | Kind::Reference => HEADER_SIZE,
-            Kind::LeafArray | Kind::Array => LENGTH_OFFSET + size_of::<u32>(),
+            Kind::LeafArray | Kind::Array => ArrayLayout::LENGTH_END,
             Kind::Extensible => Extension::FIELDS_START as usize,
         }
     }
@@ -165,10 +164,10 @@ impl Shape {
         start != 0 && (start..start + size_of::<usize>()).contains(&offset)
     }
 
-    /// The distance between the elements of an array.
+    /// Where an array has its elements.
     #[inline]
-    pub fn stride(&self) -> usize {
-        self.stride as usize
+    pub fn layout(&self) -> ArrayLayout {
+        self.layout
     }
 
     #[inline]

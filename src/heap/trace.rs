@@ -386,11 +386,15 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
     #[inline(never)]
     fn scan_array(&mut self, array: Ref, window: Range<usize>) {
         let shape = array.shape();
-        let (first, stride) = (array.address() + shape.element_offset(0), shape.stride());
-        let mut element = if window.start > first { window.start - (window.start - first) % stride } else { first };
-        let mut end = window.end.min(array.address() + shape.element_offset(array.length()));
+        let layout = shape.layout;
+        let first = array.address() + layout.offset(0);
+        let mut element = first;
+        if window.start > first {
+            element = window.start - layout.offset_in_element(window.start - array.address());
+        }
+        let mut end = window.end.min(array.address() + layout.offset(array.length()));
         if end > element + SLICE_SIZE {
-            let rest = element + SLICE_SIZE.next_multiple_of(stride)..end;
+            let rest = element + layout.bytes(layout.count_for(SLICE_SIZE as u32))..end;
             end = end.min(rest.start);
             self.pending.slices.push((array, rest));
         }
@@ -399,7 +403,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
                 // SAFETY: the shape lists the slot, and the element is in the array.
                 unsafe { self.visit(element + offset as usize) };
             }
-            element += stride;
+            element += layout.bytes(1);
         }
     }
 

@@ -12,15 +12,20 @@
 //! in a box       | header:8 | tag.id | name | count | tag.kind | .
 //! ```
 //!
-//! A place in memory is therefore a list of [`Leaf`]s, in slot order, and not one offset.
+//! A place in memory is therefore a list of [`Leaf`]s, in slot order, and not one offset. Its [`Storage`] says what
+//! they stand for.
 #![deny(unsafe_code)]
 
+mod array;
 mod call;
 mod object;
 mod scalar;
+mod storage;
 mod value;
 
+pub use array::{ArrayLayout, Terms};
 pub use call::{Location, Registers, Signature};
-pub use object::{ArrayLayout, HEADER_SIZE, Leaf, ObjectLayout, Place};
+pub use object::{HEADER_SIZE, Leaf, OBJECT_ALIGNMENT, ObjectLayout, Place};
 pub use scalar::{Kind, Scalar};
+pub use storage::{Converter, Storage};
 pub use value::{ClassWord, Form, MAX_LEAVES, TooLarge, ValueField, ValueLayout};

@@ -1,4 +1,4 @@
-//! Leaves in memory: objects, static fields and arrays.
+//! Leaves in memory: objects, static fields and elements.
 
 use smallvec::SmallVec;
 
@@ -6,8 +6,8 @@ use super::{Form, Scalar};
 
 /// Bytes before the first field of an object.
 pub const HEADER_SIZE: u32 = 8;
-/// The header and the length.
-const ARRAY_HEADER_SIZE: u32 = HEADER_SIZE + 4;
+/// Every object starts at a multiple of this, and its size is one.
+pub const OBJECT_ALIGNMENT: u32 = 8;
 
 /// A primitive or a reference in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,34 +65,11 @@ impl ObjectLayout {
     }
 
     pub fn size(&self) -> u32 {
-        self.end.next_multiple_of(8)
+        self.end.next_multiple_of(OBJECT_ALIGNMENT)
     }
 
     pub fn references(&self) -> impl Iterator<Item = u32> {
         self.places.iter().flatten().filter(|leaf| leaf.scalar == Scalar::Ref).map(|leaf| leaf.offset)
-    }
-}
-
-/// Element `i` starts at `base + i * stride`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ArrayLayout {
-    pub base: u32,
-    pub stride: u32,
-}
-
-impl ArrayLayout {
-    #[inline]
-    pub const fn of(element: Form) -> ArrayLayout {
-        let (stride, alignment) = match element {
-            Form::Scalar(scalar) => (scalar.size(), scalar.size()),
-            Form::Flat(value) => (value.stride, value.alignment),
-        };
-        ArrayLayout { base: ARRAY_HEADER_SIZE.next_multiple_of(alignment), stride }
-    }
-
-    #[inline]
-    pub const fn offset(self, index: u32) -> usize {
-        self.base as usize + index as usize * self.stride as usize
     }
 }
 
@@ -145,10 +122,10 @@ mod tests {
         }
 
         #[test]
-        fn stride_is_the_sum_of_the_leaves_rounded_up(fields in forms()) {
+        fn size_is_the_sum_of_the_leaves_rounded_up(fields in forms()) {
             let sizes = fields.iter().flat_map(|form| form.scalars()).map(Scalar::size);
             let expected = sizes.clone().sum::<u32>().next_multiple_of(sizes.max().unwrap_or(1));
-            prop_assert_eq!(value(&fields).unwrap().stride, expected);
+            prop_assert_eq!(value(&fields).unwrap().size, expected);
         }
 
         #[test]

@@ -49,12 +49,6 @@ pub enum Form {
 impl Form {
     pub const REF: Form = Form::Scalar(Scalar::Ref);
 
-    /// The form in which a field or an element of a value type is kept. One that must be read and written whole holds
-    /// a reference to a box that never changes, with null for the default value.
-    pub fn stored(value: &'static ValueLayout, is_volatile: bool) -> Form {
-        if is_volatile || value.is_atomic { Form::REF } else { Form::Flat(value) }
-    }
-
     /// Slots in a frame.
     #[inline]
     pub fn width(self) -> usize {
@@ -102,8 +96,8 @@ pub struct ValueLayout {
     /// In slot order, with offsets from the start of an array element or from the end of a box's header.
     pub leaves: Box<[Leaf]>,
     pub alignment: u32,
-    /// The distance between two array elements.
-    pub stride: u32,
+    /// The bytes of its leaves, rounded up to the alignment.
+    pub size: u32,
 }
 
 impl ValueLayout {
@@ -127,8 +121,8 @@ impl ValueLayout {
         }
         let (leaves, end) = pack(0, fields.iter().flat_map(|field| field.form.scalars()));
         let alignment = leaves.iter().map(|leaf| leaf.scalar.size()).max().unwrap_or(1);
-        let stride = end.next_multiple_of(alignment);
-        Ok(ValueLayout { name, class, is_atomic, fields, leaves: leaves.into(), alignment, stride })
+        let size = end.next_multiple_of(alignment);
+        Ok(ValueLayout { name, class, is_atomic, fields, leaves: leaves.into(), alignment, size })
     }
 
     /// Slots in a frame.

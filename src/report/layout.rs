@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::text::{BOLD, COSTLY, FAINT, NOTE, PLAIN, Span, Table, counted, plain, span};
 use super::{Classes, names};
-use crate::layout::{ArrayLayout, Form, HEADER_SIZE, Leaf, ObjectLayout, Scalar, ValueLayout};
+use crate::layout::{self, ArrayLayout, Form, HEADER_SIZE, Leaf, ObjectLayout, Scalar, Terms, ValueLayout};
 use crate::runtime::{Class, Field};
 
 pub(super) const CACHE_LINE: u32 = 64;
@@ -138,7 +138,12 @@ fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static Field
 /// Adds the leaves of a field, which lie at `place`.
 fn expand(parts: &mut Vec<Part>, name: String, field: &'static Field, form: Form, place: &[Leaf]) {
     let Form::Flat(value) = form else {
-        return parts.push(Part { name, descriptor: field.descriptor, leaf: place[0], boxes: field.variable().value });
+        return parts.push(Part {
+            name,
+            descriptor: field.descriptor,
+            leaf: place[0],
+            boxes: field.variable().storage.value(),
+        });
     };
     // A value without leaves may nest many others like it.
     if value.width() > 0 {
@@ -152,10 +157,11 @@ impl Surveyor {
     fn class(&mut self, class: &'static Class) -> ClassLayout {
         let (object, boxed) = (self.object(class, Storage::Flat), self.object(class, Storage::Boxed));
         let array = class.value.map(|value| {
-            let ArrayLayout { base, stride } = ArrayLayout::of(Form::stored(value, false));
-            let behind = object.size_with_boxes - if value.is_atomic { 0 } else { u64::from(object.size) };
+            let form = layout::Storage::of_element(value).form();
+            let Terms { scale: stride, displacement: first_offset } = ArrayLayout::of(form).offset_terms();
+            let behind = object.size_with_boxes - form.value().map_or(0, |_| u64::from(object.size));
             let boxed = Element::new(u64::from(Scalar::Ref.size()) + boxed.size_with_boxes);
-            Array { first_offset: base, stride, flat: Element::new(u64::from(stride) + behind), boxed }
+            Array { first_offset, stride, flat: Element::new(u64::from(stride) + behind), boxed }
         });
         ClassLayout {
             name: class.to_string(),
@@ -173,7 +179,7 @@ impl Surveyor {
         for (field, laid) in instance_fields(class).zip(&value.fields) {
             expand(&mut parts, field.name.to_owned(), field, laid.form, &value.leaves[laid.slots.clone()]);
         }
-        self.record(parts, None, value.stride, Storage::Flat)
+        self.record(parts, None, value.size, Storage::Flat)
     }
 
     fn object(&mut self, class: &'static Class, storage: Storage) -> Record {
@@ -182,8 +188,8 @@ impl Surveyor {
         let mut size = HEADER_SIZE;
         for holder in class.ancestry().collect::<Vec<_>>().into_iter().rev() {
             let form = |field: &Field| match storage {
-                Storage::Flat => field.variable().form,
-                Storage::Boxed => field.variable().boxed_form(),
+                Storage::Flat => field.variable().storage.form(),
+                Storage::Boxed => field.variable().storage.boxed_form(),
             };
             let layout = ObjectLayout::new(end, &instance_fields(holder).map(form).collect::<Vec<_>>());
             for (field, place) in instance_fields(holder).zip(&layout.places) {

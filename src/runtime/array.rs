@@ -5,7 +5,7 @@ use super::{Class, ClassKind, Fault, HasClass, JavaValue, Result, Thread, Thrown
 use crate::classfile::{AccessFlags, NameStore};
 use crate::code::Event;
 use crate::heap::{self, Handle, Local, Ref, Shape};
-use crate::layout::{ArrayLayout, Form, Scalar};
+use crate::layout::{ArrayLayout, Scalar, Storage};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -28,13 +28,13 @@ impl Class {
         if is_too_deep || matches!(self.kind, ClassKind::Primitive(None)) {
             return Err(thread.throw(Fault::IllegalArgument, format!("there are no arrays of {self}")));
         }
-        let form = self.value.map_or(Form::Scalar(self.scalar()), |value| Form::stored(value, false));
-        let variable =
-            Variable { form, value: self.value, place: form.element_place(), is_volatile: false, field: None };
+        let storage = self.value.map_or(Storage::Scalar(self.scalar()), Storage::of_element);
+        let form = storage.form();
+        let variable = Variable { storage, place: form.element_place(), is_volatile: false, field: None };
         let references = variable.place.iter().filter(|leaf| leaf.scalar == Scalar::Ref);
         let references: Vec<u32> = references.map(|leaf| leaf.offset).collect();
         let layout = ArrayLayout::of(form);
-        let shape = Shape::array(layout.base, layout.stride, &references);
+        let shape = Shape::array(layout, &references);
         let name = self.arena.intern(format!("[{}", self.descriptor()));
         let flags = self.flags & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT;
         let array = Blueprint {
@@ -138,7 +138,7 @@ impl Thread {
         {
             return Err(self.throw(Fault::ArrayStore, object.class()));
         }
-        if variable.value.is_some() {
+        if variable.storage.value().is_some() {
             stored = self.copyable(stored.into_object(), array, variable, base - array.address())?.into();
         }
         // SAFETY: as in `get_element`, and kind and class were just checked.
@@ -152,7 +152,7 @@ impl Thread {
             return Err(self.throw(Fault::CloneNotSupported, class));
         }
         let (copy, start) = match class.elements() {
-            Some((_, layout)) => (self.new_array(class, original.length() as i32)?, layout.base as usize),
+            Some((_, layout)) => (self.new_array(class, original.length() as i32)?, layout.offset(0)),
             None => (self.allocate(class)?, heap::HEADER_SIZE),
         };
         heap::copy(*original, start, *copy, start, original.size() - start);
@@ -197,7 +197,7 @@ pub fn copy_array(
         }
     }
     if source_class == target_class || !source_class.holds_values() && source_element.is_subtype_of(target_element) {
-        let bytes = count as usize * layout.stride as usize;
+        let bytes = layout.bytes(count as u32);
         heap::copy(*source, layout.offset(from as u32), *target, layout.offset(to as u32), bytes);
         return Ok(());
     }

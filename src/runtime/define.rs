@@ -9,7 +9,7 @@ use super::method::Origin;
 use super::{Arena, Class, ClassKind, Fault, Field, Loader, Method, Result, Thread, Thrown, Variable, vm};
 use crate::classfile::{AccessFlags, ClassFile, FormatError, NameStore, REWRITING_ADVICE, ValueFlags};
 use crate::heap::{Extension, Shape, Strength};
-use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, ValueLayout};
+use crate::layout::{Form, HEADER_SIZE, ObjectLayout, Scalar, Storage, ValueLayout};
 
 /// Where a class file comes from, and so how far it is trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,7 +163,8 @@ impl Loader {
         };
         let layout = self.lay_out(thread, start, instance_fields())?;
         let value = file.value.map(|value| {
-            let declared = instance_fields().map(|field| (field.name, field.descriptor, field.variable().form));
+            let declared =
+                instance_fields().map(|field| (field.name, field.descriptor, field.variable().storage.form()));
             ValueLayout::new(name, site.word, value.contains(ValueFlags::ATOMIC), declared)
                 .map_err(|error| thread.throw(Fault::Linkage, format!("value class {name} is too large: {error}")))
         });
@@ -208,17 +209,18 @@ impl Loader {
         start: u32,
         fields: impl Iterator<Item = &'static Field> + Clone,
     ) -> Result<ObjectLayout> {
-        let value_of = |field: &Field| field.value_class_name().map(|name| self.load_value(thread, name)).transpose();
-        let values: Vec<_> = fields.clone().map(value_of).collect::<Result<_>>()?;
-        let form = |(field, value): (&Field, &Option<_>)| match *value {
-            Some(value) => Form::stored(value, field.is_volatile()),
-            None => Form::Scalar(field.scalar()),
-        };
-        let forms: Vec<_> = fields.clone().zip(&values).map(form).collect();
+        let mut storages = Vec::new();
+        for field in fields.clone() {
+            storages.push(match field.value_class_name() {
+                Some(name) => Storage::of_field(self.load_value(thread, name)?, field.is_volatile()),
+                None => Storage::Scalar(field.scalar()),
+            });
+        }
+        let forms: Vec<Form> = storages.iter().map(|storage| storage.form()).collect();
         let layout = ObjectLayout::new(start, &forms);
         for (index, field) in fields.enumerate() {
-            let (form, value, place) = (forms[index], values[index], layout.places[index].clone());
-            field.place(Variable { form, value, place, is_volatile: field.is_volatile(), field: Some(field) });
+            let (storage, place) = (storages[index], layout.places[index].clone());
+            field.place(Variable { storage, place, is_volatile: field.is_volatile(), field: Some(field) });
         }
         Ok(layout)
     }

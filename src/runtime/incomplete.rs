@@ -123,7 +123,7 @@ impl Thread {
         variable: &'static Variable,
         start: usize,
     ) -> Result<Option<Local>> {
-        match (&offered, variable.value) {
+        match (&offered, variable.storage.value()) {
             // Other JVMs write null for a place that has never been assigned (rule M3).
             (None, Some(value)) if self.is_storing_from_stream() => {
                 self.allocate(Class::from_word(value.class)).map(Some)

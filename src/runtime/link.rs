@@ -39,13 +39,15 @@ impl Body {
             field.class().link(thread)?;
         }
         let variable = field.variable();
-        if wanted.value().zip(variable.value).is_some_and(|(mine, theirs)| mine != theirs) {
+        if wanted.value().zip(variable.storage.value()).is_some_and(|(mine, theirs)| mine != theirs) {
             return Err(thread.throw(Fault::Linkage, format!("{caller} and {field} disagree about the field's class")));
         }
         let link = FieldLink {
             field,
             statics: if is_static { field.static_holder().address() } else { 0 },
-            plain: variable.plain().filter(|_| wanted.value().is_none() && !(variable.is_volatile && is_store)),
+            plain: variable
+                .plain()
+                .filter(|_| variable.storage.is_verbatim(wanted) && !(variable.is_volatile && is_store)),
         };
         Ok(self.fields[site].get_or_init(|| link))
     }

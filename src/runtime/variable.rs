@@ -1,157 +1,53 @@
-//! Reading and writing fields and array elements, and converting between values and boxes on the way.
+//! Reading and writing fields and array elements, by taking the steps that their [`Storage`] asks for.
 
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering, Ordering::Relaxed, fence};
+use std::cell::Cell;
+use std::sync::atomic::{Ordering, fence};
 
-use super::{Class, Field, FromSlot, HasClass, Result, Slot, Slots, Thread};
-use crate::code::OnNull;
-use crate::heap::{self, Local, Ref};
-use crate::layout::{Form, HEADER_SIZE, Kind, Leaf, Place, Scalar, ValueLayout};
+use smallvec::SmallVec;
 
-/// # Safety
-/// `address` must be that of a leaf of this type, in an object that stays in place.
-#[inline(always)]
-pub unsafe fn load_scalar(address: usize, scalar: Scalar) -> u64 {
-    // SAFETY: the caller's promise; leaves are aligned, and atomic access keeps Java's races defined.
-    unsafe {
-        match scalar {
-            Scalar::Boolean => AtomicU8::from_ptr(address as _).load(Relaxed).into(),
-            Scalar::Byte => AtomicU8::from_ptr(address as _).load(Relaxed) as i8 as u64,
-            Scalar::Char => AtomicU16::from_ptr(address as _).load(Relaxed).into(),
-            Scalar::Short => AtomicU16::from_ptr(address as _).load(Relaxed) as i16 as u64,
-            Scalar::Int => AtomicU32::from_ptr(address as _).load(Relaxed) as i32 as u64,
-            Scalar::Float => AtomicU32::from_ptr(address as _).load(Relaxed).into(),
-            Scalar::Long | Scalar::Double => AtomicU64::from_ptr(address as _).load(Relaxed),
-            Scalar::Ref => heap::load_ref(address).slot(),
-        }
-    }
-}
-
-/// # Safety
-/// As for [`load_scalar`], and `slot` must be of the leaf's kind.
-#[inline(always)]
-pub unsafe fn store_scalar(address: usize, scalar: Scalar, slot: u64) {
-    // SAFETY: as in `load_scalar`.
-    unsafe {
-        match scalar {
-            Scalar::Boolean => AtomicU8::from_ptr(address as _).store(slot as u8 & 1, Relaxed),
-            Scalar::Byte => AtomicU8::from_ptr(address as _).store(slot as u8, Relaxed),
-            Scalar::Char | Scalar::Short => AtomicU16::from_ptr(address as _).store(slot as u16, Relaxed),
-            Scalar::Int | Scalar::Float => AtomicU32::from_ptr(address as _).store(slot as u32, Relaxed),
-            Scalar::Long | Scalar::Double => AtomicU64::from_ptr(address as _).store(slot, Relaxed),
-            Scalar::Ref => heap::store_ref(address, Option::from_slot(slot)),
-        }
-    }
-}
-
-/// # Safety
-/// As for [`load_scalar`], for each leaf counted from `base`.
-#[inline]
-pub unsafe fn load_leaves(base: usize, leaves: &[Leaf], slots: &Slots) {
-    for (leaf, slot) in leaves.iter().zip(slots) {
-        // SAFETY: the caller's promise.
-        slot.set(unsafe { load_scalar(base + leaf.offset as usize, leaf.scalar) });
-    }
-}
-
-/// # Safety
-/// As for [`store_scalar`], for each leaf counted from `base`.
-#[inline]
-pub unsafe fn store_leaves(base: usize, leaves: &[Leaf], slots: &Slots) {
-    for (leaf, slot) in leaves.iter().zip(slots) {
-        // SAFETY: the caller's promise.
-        unsafe { store_scalar(base + leaf.offset as usize, leaf.scalar, slot.get()) };
-    }
-}
-
-/// # Safety
-/// Both places must hold the same value class, as for [`load_scalar`].
-unsafe fn copy_leaves(from: usize, from_leaves: &[Leaf], to: usize, to_leaves: &[Leaf]) {
-    for (source, target) in from_leaves.iter().zip(to_leaves) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let slot = load_scalar(from + source.offset as usize, source.scalar);
-            store_scalar(to + target.offset as usize, target.scalar, slot);
-        }
-    }
-}
-
-/// The address of the value in a box, after checking that it is one of this class.
-#[inline]
-fn contents(thread: &'static Thread, object: Option<Ref>, value: &ValueLayout) -> Result<usize> {
-    let object = thread.non_null(object)?;
-    if object.class_word() != value.class.bits() {
-        return Err(thread.throw_cast(object.class(), Class::from_word(value.class)));
-    }
-    Ok(object.address() + HEADER_SIZE as usize)
-}
-
-#[inline]
-fn blank_box(thread: &'static Thread, value: &ValueLayout) -> Result<Local> {
-    thread.allocate(Class::from_word(value.class))
-}
-
-/// Makes a box of a value.
-///
-/// # Safety
-/// `slots` must hold the leaves of such a value, and its references must stay in place.
-#[inline]
-pub unsafe fn box_value(thread: &'static Thread, value: &ValueLayout, slots: &Slots) -> Result<Local> {
-    let object = blank_box(thread, value)?;
-    // SAFETY: the caller's promise.
-    unsafe { fill_box(thread, Some(*object), value, slots) }?;
-    Ok(object)
-}
-
-/// Writes a value into a blank box.
-///
-/// # Safety
-/// `slots` must hold the leaves of such a value.
-#[inline]
-pub unsafe fn fill_box(thread: &'static Thread, object: Option<Ref>, value: &ValueLayout, slots: &Slots) -> Result<()> {
-    let base = contents(thread, object, value)?;
-    // SAFETY: `contents` checked the class.
-    unsafe { store_leaves(base, &value.leaves, slots) };
-    Ok(())
-}
-
-/// Reads the value in a box into slots.
-#[inline]
-pub fn unbox_value(
-    thread: &'static Thread,
-    object: Option<Ref>,
-    value: &ValueLayout,
-    on_null: OnNull,
-    slots: &Slots,
-) -> Result<()> {
-    if object.is_none() && on_null == OnNull::Default {
-        for slot in slots {
-            slot.set(0);
-        }
-    } else {
-        let base = contents(thread, object, value)?;
-        // SAFETY: `contents` checked the class.
-        unsafe { load_leaves(base, &value.leaves, slots) };
-    }
-    Ok(())
-}
+use super::leaves::{blank_box, contents, copy_leaves, load_leaves, load_scalar, store_leaves, store_scalar};
+use super::{Field, FromSlot, Result, Slot, Slots, Thread, Thrown};
+use crate::heap::{Handle, Local, Ref};
+use crate::layout::{Converter, Form, Kind, Leaf, Place, Scalar, Storage, ValueLayout};
 
 /// A field, or the element of an array. It is reached through a `base`: the address of the object, or of the element.
 #[derive(Debug)]
 pub struct Variable {
-    /// How it is stored.
-    pub form: Form,
-    /// The value class that it holds, flat or in an unchanging box.
-    pub value: Option<&'static ValueLayout>,
+    /// What its leaves stand for.
+    pub storage: Storage,
+    /// Where they are.
     pub place: Place,
+    /// Whether a store must be seen before any later load.
     pub is_volatile: bool,
     /// `None` for an element.
     pub field: Option<&'static Field>,
 }
 
+/// Most values have no more leaves than this.
+const INLINE_LEAVES: usize = 8;
+
+/// A copy of the leaves that a variable has held, or is to hold.
+pub struct Stored {
+    slots: SmallVec<[Cell<u64>; INLINE_LEAVES]>,
+    _references: SmallVec<[Local; 2]>,
+}
+
+impl Stored {
+    /// One for each leaf of the place. The references among them are good for as long as this lives.
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+}
+
 impl Variable {
     /// The one leaf, if it is an ordinary primitive or reference.
     pub fn plain(&self) -> Option<Leaf> {
-        self.value.is_none().then(|| self.place[0])
+        self.storage.value().is_none().then(|| self.place[0])
+    }
+
+    /// The kind of the one slot that code which knows nothing of values reads or writes.
+    pub fn boxed_kind(&self) -> Kind {
+        self.plain().map_or(Kind::Ref, |leaf| leaf.scalar.kind())
     }
 
     /// Reads into slots of the form `wanted`, boxing or unboxing where that is not the variable's own.
@@ -159,24 +55,8 @@ impl Variable {
     /// # Safety
     /// `base` must be that of such a variable in an object that stays in place, and `wanted` must have its type.
     pub unsafe fn load(&self, thread: &'static Thread, base: usize, wanted: Form, slots: &Slots) -> Result<()> {
-        // SAFETY: the caller's promise, and a blank box has the leaves of its value.
-        unsafe {
-            let reference = || Option::from_slot(load_scalar(base + self.place[0].offset as usize, Scalar::Ref));
-            match (self.form, self.value, wanted) {
-                (Form::Flat(_), _, Form::Flat(_)) | (_, None, Form::Scalar(_)) => load_leaves(base, &self.place, slots),
-                (_, _, Form::Flat(value)) => unbox_value(thread, reference(), value, OnNull::Default, slots)?,
-                (stored, Some(value), Form::Scalar(_)) => {
-                    let object = blank_box(thread, value)?;
-                    let to = contents(thread, Some(*object), value)?;
-                    if let Form::Flat(_) = stored {
-                        copy_leaves(base, &self.place, to, &value.leaves);
-                    } else if let whole @ Some(_) = reference() {
-                        copy_leaves(contents(thread, whole, value)?, &value.leaves, to, &value.leaves);
-                    }
-                    slots[0].set(object.slot());
-                }
-            }
-        }
+        let stored = Run::Memory { base, leaves: &self.place };
+        self.storage.decode(&mut self.steps(thread), stored, wanted)?.copy_to_slots(slots);
         fence(Ordering::Acquire);
         Ok(())
     }
@@ -186,46 +66,15 @@ impl Variable {
     /// # Safety
     /// As for [`Variable::load`], and the references in `slots` must stay in place.
     pub unsafe fn store(&self, thread: &'static Thread, base: usize, given: Form, slots: &Slots) -> Result<()> {
+        let mut steps = self.steps(thread);
+        let leaves = self.storage.encode(&mut steps, Run::Slots(slots), given)?;
         fence(Ordering::Release);
-        // SAFETY: the caller's promise, and a blank box has the leaves of its value.
-        unsafe {
-            let set_reference = |object: Local| {
-                fence(Ordering::Release);
-                store_scalar(base + self.place[0].offset as usize, Scalar::Ref, object.slot());
-            };
-            match (self.form, self.value, given) {
-                (Form::Flat(_), _, Form::Flat(_)) | (_, None, Form::Scalar(_)) => {
-                    store_leaves(base, &self.place, slots)
-                }
-                (_, _, Form::Flat(value)) => set_reference(box_value(thread, value, slots)?),
-                (stored, Some(value), Form::Scalar(_)) => {
-                    let given = Option::from_slot(slots[0].get());
-                    thread.check_complete(given.ok_or_else(|| thread.refuse_null_in(value, self.field))?)?;
-                    if let Form::Flat(_) = stored {
-                        copy_leaves(contents(thread, given, value)?, &value.leaves, base, &self.place);
-                    } else {
-                        let whole = blank_box(thread, value)?;
-                        let to = contents(thread, Some(*whole), value)?;
-                        copy_leaves(contents(thread, given, value)?, &value.leaves, to, &value.leaves);
-                        set_reference(whole);
-                    }
-                }
-            }
-        }
+        // SAFETY: the caller's promise, and `encode` yields the leaves of the place.
+        unsafe { leaves.copy_to_memory(base, &self.place) };
         if self.is_volatile {
             fence(Ordering::SeqCst);
         }
         Ok(())
-    }
-
-    /// The form in which code that knows nothing of values sees it.
-    pub fn boxed_form(&self) -> Form {
-        if self.value.is_some() { Form::REF } else { self.form }
-    }
-
-    /// The kind of the one slot that such code reads or writes.
-    pub fn boxed_kind(&self) -> Kind {
-        self.plain().map_or(Kind::Ref, |leaf| leaf.scalar.kind())
     }
 
     /// Reads one slot, boxing a value. A reference is good until the next safepoint.
@@ -235,7 +84,7 @@ impl Variable {
     pub unsafe fn get(&self, thread: &'static Thread, base: usize) -> Result<u64> {
         let slot = [0.into()];
         // SAFETY: the caller's promise.
-        unsafe { self.load(thread, base, self.boxed_form(), &slot) }?;
+        unsafe { self.load(thread, base, self.storage.boxed_form(), &slot) }?;
         Ok(slot[0].get())
     }
 
@@ -245,6 +94,174 @@ impl Variable {
     /// As for [`Variable::store`].
     pub unsafe fn set(&self, thread: &'static Thread, base: usize, slot: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.store(thread, base, self.boxed_form(), &[slot.into()]) }
+        unsafe { self.store(thread, base, self.storage.boxed_form(), &[slot.into()]) }
+    }
+
+    /// The first half of a read: loads the leaves. It reaches no safepoint, so a lock may be held meanwhile.
+    ///
+    /// # Safety
+    /// As for [`Variable::load`].
+    #[inline(always)]
+    pub unsafe fn peek(&self, thread: &'static Thread, base: usize) -> Stored {
+        let stored = self.keep(thread, Run::Memory { base, leaves: &self.place });
+        fence(Ordering::Acquire);
+        stored
+    }
+
+    /// The second half of a read of a value: a new box of it.
+    ///
+    /// # Safety
+    /// The leaves must be this variable's.
+    #[inline(always)]
+    pub unsafe fn decode(&self, thread: &'static Thread, stored: &Stored) -> Result<Local> {
+        assert!(self.storage.value().is_some());
+        let mut steps = self.steps(thread);
+        let boxed = self.storage.decode(&mut steps, Run::Slots(stored.slots()), Form::REF)?;
+        Ok(thread.hold(thread.non_null(boxed.reference())?))
+    }
+
+    /// The first half of a write of a value: the leaves that stand for a box. It throws for null or another class.
+    #[inline(always)]
+    pub fn encode(&self, thread: &'static Thread, offered: Option<Handle>) -> Result<Stored> {
+        assert!(self.storage.value().is_some());
+        let (mut steps, offered) = (self.steps(thread), Run::Reference(offered.map(|offered| *offered)));
+        let leaves = self.storage.encode(&mut steps, offered, Form::REF)?;
+        Ok(self.keep(thread, leaves))
+    }
+
+    #[inline(always)]
+    fn keep(&self, thread: &'static Thread, leaves: Run) -> Stored {
+        let mut slots = SmallVec::from_buf([const { Cell::new(0) }; INLINE_LEAVES]);
+        slots.resize(self.place.len(), Cell::new(0));
+        leaves.copy_to_slots(&slots);
+        let mut references = SmallVec::new();
+        for (leaf, slot) in self.place.iter().zip(&slots) {
+            if leaf.scalar == Scalar::Ref {
+                // SAFETY: the leaf is a reference, and no safepoint has passed since it was read.
+                let object = unsafe { Option::<Ref>::from_slot(slot.get()) };
+                references.extend(object.map(|object| thread.hold(object)));
+            }
+        }
+        Stored { slots, _references: references }
+    }
+
+    #[inline(always)]
+    fn steps(&self, thread: &'static Thread) -> Steps<'_> {
+        Steps { thread, variable: self, unpacked: None }
+    }
+}
+
+/// Where slots can be copied from. Leaves stay where they are until their target exists, since making that may collect.
+///
+/// Only this file makes one, and it vouches that what the run points at is there and has the form that it is used in.
+#[derive(Clone, Copy)]
+enum Run<'a> {
+    /// In an object that stays in place.
+    Memory { base: usize, leaves: &'a [Leaf] },
+    /// With references that stay in place.
+    Slots(&'a Slots),
+    /// It is good until the next safepoint, and no step reaches one before it has used or held its operand.
+    Reference(Option<Ref>),
+    /// The default value.
+    Zeros,
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn reference(self) -> Option<Ref> {
+        // SAFETY: a `Storage` asks for the reference only of a run that is one.
+        unsafe {
+            match self {
+                Run::Memory { base, leaves } => {
+                    Option::from_slot(load_scalar(base + leaves[0].offset as usize, Scalar::Ref))
+                }
+                Run::Slots(slots) => Option::from_slot(slots[0].get()),
+                Run::Reference(object) => object,
+                Run::Zeros => None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn copy_to_slots(self, target: &Slots) {
+        match self {
+            // SAFETY: the leaves are there.
+            Run::Memory { base, leaves } => unsafe { load_leaves(base, leaves, target) },
+            Run::Slots(slots) => {
+                for (to, from) in target.iter().zip(slots) {
+                    to.set(from.get());
+                }
+            }
+            Run::Reference(object) => target[0].set(object.slot()),
+            Run::Zeros => {
+                for slot in target {
+                    slot.set(0);
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The target must be leaves of the run's form, in an object that stays in place.
+    #[inline(always)]
+    unsafe fn copy_to_memory(self, to: usize, target: &[Leaf]) {
+        // SAFETY: the caller's promise, and the run's own leaves are there.
+        unsafe {
+            match self {
+                Run::Memory { base, leaves } => copy_leaves(base, leaves, to, target),
+                Run::Slots(slots) => store_leaves(to, target, slots),
+                Run::Reference(object) => store_scalar(to + target[0].offset as usize, Scalar::Ref, object.slot()),
+                Run::Zeros => {
+                    for leaf in target {
+                        store_scalar(to + leaf.offset as usize, leaf.scalar, 0);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Takes the steps of one access at once.
+struct Steps<'a> {
+    thread: &'static Thread,
+    variable: &'a Variable,
+    /// The box that a run points into.
+    unpacked: Option<Local>,
+}
+
+impl<'a> Steps<'a> {
+    #[inline(always)]
+    fn unpack(&mut self, value: &'static ValueLayout, object: Ref) -> Result<Run<'a>> {
+        let base = contents(self.thread, Some(object), value)?;
+        self.unpacked = Some(self.thread.hold(object));
+        Ok(Run::Memory { base, leaves: &value.leaves })
+    }
+}
+
+impl<'a> Converter for Steps<'a> {
+    type Run = Run<'a>;
+    type Error = Thrown;
+
+    #[inline(always)]
+    fn pack(&mut self, value: &'static ValueLayout, leaves: Run<'a>) -> Result<Run<'a>> {
+        let object = blank_box(self.thread, value)?;
+        let base = contents(self.thread, Some(*object), value)?;
+        // SAFETY: a box has the leaves of its value.
+        unsafe { leaves.copy_to_memory(base, &value.leaves) };
+        Ok(Run::Reference(Some(*object)))
+    }
+
+    #[inline(always)]
+    fn unpack_held(&mut self, value: &'static ValueLayout, reference: Run<'a>) -> Result<Run<'a>> {
+        let Some(object) = reference.reference() else { return Ok(Run::Zeros) };
+        fence(Ordering::Acquire);
+        self.unpack(value, object)
+    }
+
+    #[inline(always)]
+    fn unpack_offered(&mut self, value: &'static ValueLayout, reference: Run<'a>) -> Result<Run<'a>> {
+        let object = reference.reference().ok_or_else(|| self.thread.refuse_null_in(value, self.variable.field))?;
+        self.thread.check_complete(object)?;
+        self.unpack(value, object)
     }
 }

@@ -27,7 +27,7 @@ fn objects_of_any_size_can_fill_the_heap_and_leave_a_reserve() {
             assert!(heap::statistics().collections - before.collections < 40);
             assert!(mutator.with_reserve(|| mutator.allocate_array(bytes(), 20_000)).is_some());
         }
-        assert_eq!(mutator.allocate_array(low(Shape::array(16, u32::MAX, &[])), u32::MAX), None);
+        assert_eq!(mutator.allocate_array(low(Shape::array(ArrayLayout::new(u32::MAX, 8), &[])), u32::MAX), None);
     });
 }
 

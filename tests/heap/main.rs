@@ -15,6 +15,7 @@ use std::process::Command;
 use std::{env, thread};
 
 use byval::heap::{self, Config, Hooks, Mutator, Ref, Root, Shape};
+use byval::layout::ArrayLayout;
 use byval::platform::memory;
 
 const MB: usize = 1 << 20;
@@ -78,11 +79,11 @@ fn pair() -> &'static Shape {
 }
 
 fn bytes() -> &'static Shape {
-    low(Shape::array(12, 1, &[]))
+    low(Shape::array(ArrayLayout::new(1, 1), &[]))
 }
 
 fn references() -> &'static Shape {
-    low(Shape::array(12, 4, &[0]))
+    low(Shape::array(ArrayLayout::new(4, 4), &[0]))
 }
 
 /// Puts `object` at the head of a list that is linked through `LEFT`.

@@ -8,8 +8,8 @@ use super::*;
 fn allocation_is_zeroed_and_counted_to_the_byte() {
     with_heap(at_most(16 * MB), |mutator| {
         let mut expected = 0;
-        for (stride, base) in [(0, 12), (1, 12), (3, 12), (24, 16)] {
-            let shape = low(Shape::array(base, stride, &[]));
+        for (stride, alignment, base) in [(0, 1, 12), (1, 1, 12), (3, 1, 12), (24, 8, 16)] {
+            let shape = low(Shape::array(ArrayLayout::new(stride, alignment), &[]));
             for length in (0..40_000).step_by(97) {
                 let array = mutator.allocate_array(shape, length).unwrap();
                 assert_eq!(array.size(), (base + length * stride).next_multiple_of(8) as usize);
@@ -29,7 +29,8 @@ fn allocation_is_zeroed_and_counted_to_the_byte() {
 #[test]
 fn an_array_may_exceed_four_gigabytes() {
     with_heap(at_most(6 << 30), |mutator| {
-        let array = mutator.hold(mutator.allocate_array(low(Shape::array(16, 8, &[])), 600_000_000).unwrap());
+        let array =
+            mutator.hold(mutator.allocate_array(low(Shape::array(ArrayLayout::new(8, 8), &[])), 600_000_000).unwrap());
         array.set(array.element_offset(599_999_999), 7_i64);
         mutator.collect();
         assert_eq!((array.size(), array.elements::<i64>().iter().next_back()), (4_800_000_016, Some(7)));
@@ -54,12 +55,12 @@ fn a_number_cannot_become_a_reference_or_a_class() {
         let object = mutator.allocate(pair()).unwrap();
         let numbers = mutator.allocate_array(bytes(), 24).unwrap();
         // Each element is a reference and then a number.
-        let mixed = mutator.allocate_array(low(Shape::array(16, 8, &[0])), 3).unwrap();
+        let mixed = mutator.allocate_array(low(Shape::array(ArrayLayout::new(8, 8), &[0])), 3).unwrap();
         let forgeries: [&(dyn Fn() + RefUnwindSafe); 11] = [
             &|| object.set(0, 8_u32),
             &|| object.set(RIGHT + 3, 8_u16),
             &|| _ = object.get_ref(16),
-            &|| numbers.set(heap::LENGTH_OFFSET, 1000_u32),
+            &|| numbers.set(ArrayLayout::LENGTH_OFFSET, 1000_u32),
             &|| _ = numbers.get_ref(12),
             &|| mixed.set(20, 8_u64),
             &|| _ = mixed.compare_exchange_ref(20, None, None),
@@ -89,7 +90,7 @@ fn compare_exchange_reports_what_it_found() {
 #[test]
 fn copy_agrees_with_memmove_at_every_alignment_and_overlap() {
     with_heap(at_most(16 * MB), |mutator| {
-        let array = mutator.allocate_array(low(Shape::array(16, 3, &[])), 80).unwrap();
+        let array = mutator.allocate_array(low(Shape::array(ArrayLayout::new(3, 8), &[])), 80).unwrap();
         for (from, to) in (0..20).flat_map(|from| (0..20).map(move |to| (from, to))) {
             for count in 0..=220 {
                 let mut expected = Vec::from_iter(0..240_u8);

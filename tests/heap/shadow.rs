@@ -19,8 +19,8 @@ struct Species {
 
 fn all_species() -> [Species; 6] {
     let instance = |shape, stride, edges| Species { shape: low(shape), base: 8, stride, edges: Some(edges) };
-    let array = |base, stride| Species {
-        shape: low(Shape::array(base, stride, &[0])),
+    let array = |base: u32, stride| Species {
+        shape: low(Shape::array(ArrayLayout::new(stride, 1 << base.trailing_zeros()), &[0])),
         base: base as usize,
         stride: stride as usize,
         edges: None,
@@ -128,7 +128,7 @@ impl World {
         let array = self.pick().filter(|object| object.shape().is_array())?;
         let ((from, from_offset), (to, to_offset)) = (self.edge(array)?, self.edge(array)?);
         let count = self.below(array.length() as usize - from.max(to) + 1);
-        heap::copy(array, from_offset, array, to_offset, count * array.shape().stride());
+        heap::copy(array, from_offset, array, to_offset, array.shape().layout().bytes(count as u32));
         self.shadows[id(array) as usize].edges.copy_within(from..from + count, to);
         Some(())
     }

@@ -7,7 +7,7 @@ use super::operands::{Operand, Place, reg};
 use crate::code::error::{Result, reject};
 use crate::code::flow::{Call, Holder, Receiver};
 use crate::code::{CallSite, FieldSite, Instr, Marker, OnNull, PoolIndex};
-use crate::layout::{Form, Scalar, Signature, ValueField, ValueLayout};
+use crate::layout::{Form, Scalar, Signature, Storage, ValueField, ValueLayout};
 
 /// What becomes of each `new`. It allocates nothing if it is only ever constructed as a flat value.
 #[derive(Default)]
@@ -34,6 +34,11 @@ impl Allocations {
     pub fn take_change(&mut self) -> bool {
         std::mem::take(&mut self.has_changed)
     }
+}
+
+/// Whether `LoadValue` and `StoreValue` serve for an array of this value. Other arrays are reached with a box.
+fn has_verbatim_elements(value: &'static ValueLayout) -> bool {
+    Storage::of_element(value).is_verbatim(Form::Flat(value))
 }
 
 impl Translator<'_> {
@@ -100,7 +105,7 @@ impl Translator<'_> {
         let value = self.form(scalar, flat)?.value();
         let (index, array) = (self.out.pop_scalar(), self.out.pop_scalar());
         match value {
-            Some(value) if exact && Form::stored(value, false) != Form::REF => {
+            Some(value) if exact && has_verbatim_elements(value) => {
                 self.out.produce(Form::Flat(value), |dst| Instr::LoadValue { dst, array, index, value });
             }
             _ => self.out.produce(Form::Scalar(scalar), |dst| Instr::ArrayLoad { scalar, dst, array, index }),
@@ -116,7 +121,8 @@ impl Translator<'_> {
             self.out.narrow(scalar);
             scalar = Scalar::Byte;
         }
-        let form = self.top_form().value().filter(|_| exact).map_or(Form::REF, |value| Form::stored(value, false));
+        let value = self.top_form().value().filter(|&value| exact && has_verbatim_elements(value));
+        let form = value.map_or(Form::REF, Form::Flat);
         let src = self.out.pop_as(form);
         let index = self.out.pop_scalar();
         let array = self.out.pop_scalar();

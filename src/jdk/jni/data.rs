@@ -188,6 +188,9 @@ fn region<'a>(thread: &'static Thread, array: &'a Ref, start: i32, length: i32) 
             thread.throw(Fault::ArrayIndex, format!("Array region {start}..{end} out of bounds for length {limit}"))
         );
     }
-    let stride = array.shape().stride();
-    Ok(array.element_bytes().part(start as usize * stride, length as usize * stride).expect("the range was checked"))
+    let layout = array.shape().layout();
+    Ok(array
+        .element_bytes()
+        .part(layout.bytes(start as u32), layout.bytes(length as u32))
+        .expect("the range was checked"))
 }

@@ -9,7 +9,7 @@ use crate::heap::{Handle, Ref};
 use crate::jdk::natives::{Unused, names, native};
 use crate::jdk::reflection::{allocate_instance, field_of};
 use crate::jdk::threads::lifecycle::record_of;
-use crate::layout::ArrayLayout;
+use crate::layout::{ArrayLayout, Terms};
 use crate::runtime::{Class, Fault, Field, JavaValue, Method, Native, Result, Status, Thread};
 
 /// Those for offsets, initialization, allocation and parking.
@@ -29,8 +29,10 @@ pub fn natives(method: &'static Method) -> Option<Native> {
             let field = class.fields.iter().find(|field| field.name == name);
             offset_of(thread, field.ok_or_else(|| thread.throw(Fault::Internal, name))?)
         }),
-        "arrayBaseOffset0" => native!(|thread, _: Unused, class: &Class| Ok(layout(thread, class)?.base as i32)),
-        "arrayIndexScale0" => native!(|thread, _: Unused, class: &Class| Ok(layout(thread, class)?.stride as i32)),
+        "arrayBaseOffset0" => {
+            native!(|thread, _: Unused, class: &Class| Ok(index_terms(thread, class)?.displacement as i32))
+        }
+        "arrayIndexScale0" => native!(|thread, _: Unused, class: &Class| Ok(index_terms(thread, class)?.scale as i32)),
 
         "shouldBeInitialized0" => native!(|_, _: Unused, class: &Class| Ok(!class.is_initialized())),
         "ensureClassInitialized0" => native!(|thread, _: Unused, class: &Class| class.initialize(thread)),
@@ -89,8 +91,9 @@ pub fn static_base(thread: &'static Thread, field: &Field) -> Result<Ref> {
     Ok(field.class().mirror())
 }
 
-fn layout(thread: &'static Thread, class: &Class) -> Result<ArrayLayout> {
-    apparent_layout(class).ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{class} is not an array class")))
+fn index_terms(thread: &'static Thread, class: &Class) -> Result<Terms> {
+    let terms = apparent_layout(class).map(ArrayLayout::offset_terms);
+    terms.ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{class} is not an array class")))
 }
 
 /// `time` is milliseconds since the epoch, or nanoseconds from now with 0 for no limit.

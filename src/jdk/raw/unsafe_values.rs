@@ -10,11 +10,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::arguments;
 use crate::classfile::REWRITING_ADVICE;
-use crate::heap::{self, HEADER_SIZE, Handle, Local, Ref};
-use crate::layout::{ArrayLayout, Form, Scalar, ValueLayout};
+use crate::heap::{Handle, Local, Ref};
+use crate::layout::{ArrayLayout, Form, Leaf, Scalar, ValueLayout};
 use crate::runtime::{
-    Class, FIRST_COOKIE, Fault, Field, HasClass, Result, Thread, Variable, check_index, known, load_scalar,
-    store_scalar,
+    Class, FIRST_COOKIE, Fault, Field, FromSlot, HasClass, Result, Slot, Stored, Thread, Variable, check_index, known,
+    store_leaves,
 };
 
 /// What the library takes for the offset of a field, in its object or, if it is static, in its class's mirror.
@@ -78,21 +78,6 @@ pub struct ValuePlace {
     value: &'static ValueLayout,
 }
 
-/// What a place held at one moment.
-struct Snapshot {
-    /// A new box of the value.
-    copy: Local,
-    /// The variable's own box, if it has one.
-    whole: Option<Local>,
-}
-
-/// The addresses of one leaf in a flat place, and in a box of its class.
-struct LeafPair {
-    here: usize,
-    boxed: usize,
-    scalar: Scalar,
-}
-
 impl ValuePlace {
     /// `None` if the place is an ordinary one.
     #[inline]
@@ -103,8 +88,7 @@ impl ValuePlace {
 
     fn locate(thread: &'static Thread, holder: Ref, offset: i64) -> Result<ValuePlace> {
         let found = if let Some((variable, layout)) = holder.class().elements() {
-            let apparent = ArrayLayout::of(Form::REF);
-            let index = (offset - i64::from(apparent.base)) / i64::from(apparent.stride);
+            let index = ArrayLayout::of(Form::REF).index_at(offset);
             Some((holder, variable, layout.offset(check_index(thread, holder, index as i32)?)))
         } else {
             let field = field_of_cookie(thread, holder, offset)?;
@@ -112,23 +96,37 @@ impl ValuePlace {
         };
         found
             .and_then(|(holder, variable, start)| {
-                Some(ValuePlace { thread, holder: thread.hold(holder), start, variable, value: variable.value? })
+                Some(ValuePlace {
+                    thread,
+                    holder: thread.hold(holder),
+                    start,
+                    variable,
+                    value: variable.storage.value()?,
+                })
             })
             .ok_or_else(|| thread.throw(Fault::IllegalArgument, format!("{} has no field at {offset}", holder.class())))
     }
 
     /// A new box of the value.
     pub fn get(&self) -> Result<Local> {
-        Ok(self.snapshot()?.copy)
+        if self.lone_reference_offset().is_none() {
+            return self.box_of(&self.read());
+        }
+        // SAFETY: as in `read_leaves`, and a value is read as a box.
+        Ok(self.thread.hold(unsafe { Ref::from_slot(self.variable.get(self.thread, self.base())?) }))
     }
 
     /// Stores the value in a box, and throws for null or another class.
     pub fn set(&self, new: Option<Handle>) -> Result<()> {
         let new = new.map(|new| self.thread.hold(*new));
-        let new = *self.storable(self.thread.copyable(new, self.holder.handle(), self.variable, self.start)?)?;
-        match self.whole_offset() {
-            Some(offset) => self.holder.set_ref(offset, Some(new)),
-            None => self.write_leaves(&self.lock(), new),
+        let new = self.thread.copyable(new, self.holder.handle(), self.variable, self.start)?;
+        let new = new.as_ref().map(Local::handle);
+        if self.lone_reference_offset().is_some() {
+            // SAFETY: as in `read_leaves`, and the box is held.
+            unsafe { self.variable.set(self.thread, self.base(), new.map(|new| *new).slot()) }?;
+        } else {
+            let leaves = self.variable.encode(self.thread, new)?;
+            self.write_leaves(&self.lock(), &leaves);
         }
         fence(Ordering::SeqCst);
         Ok(())
@@ -140,18 +138,15 @@ impl ValuePlace {
         expected: Option<Handle>,
         new: Option<Handle>,
     ) -> Result<std::result::Result<Local, Local>> {
-        let new = self.storable(new.map(|new| self.thread.hold(*new)))?;
+        let new = self.variable.encode(self.thread, new)?;
         // The comparison is Java code and must run without a lock, so its verdict counts only if nothing has changed.
         loop {
-            let Snapshot { copy: current, whole } = self.snapshot()?;
+            let seen = self.read();
+            let current = self.box_of(&seen)?;
             if !self.is_same(current.handle(), expected)? {
                 return Ok(Err(current));
             }
-            let is_replaced = match self.whole_offset() {
-                Some(offset) => self.holder.compare_exchange_ref(offset, whole.map(|whole| *whole), Some(*new)).is_ok(),
-                None => self.replace_leaves(*current, *new),
-            };
-            if is_replaced {
+            if self.replace(&seen, &new) {
                 return Ok(Ok(current));
             }
         }
@@ -171,73 +166,62 @@ impl ValuePlace {
         Ok(self.thread.call(same, arguments![current, expected])?.get())
     }
 
-    /// Where the reference is, if the variable keeps its value whole in a box of its own.
-    fn whole_offset(&self) -> Option<usize> {
-        (self.variable.form == Form::REF).then(|| self.start + self.variable.place[0].offset as usize)
+    fn base(&self) -> usize {
+        self.holder.address() + self.start
     }
 
-    fn snapshot(&self) -> Result<Snapshot> {
-        let Some(offset) = self.whole_offset() else {
-            let copy = self.thread.allocate(self.class())?;
-            let _lock = self.lock();
-            for LeafPair { here, boxed, scalar } in self.leaves(*copy) {
-                // SAFETY: both leaves have this type.
-                unsafe { store_scalar(boxed, scalar, load_scalar(here, scalar)) };
-            }
-            return Ok(Snapshot { copy, whole: None });
-        };
-        let whole = self.holder.get_ref(offset).map(|whole| self.thread.hold(whole));
-        fence(Ordering::Acquire);
-        Ok(Snapshot { copy: self.copy_of(whole.as_ref().map(Local::handle))?, whole })
-    }
-
-    fn copy_of(&self, original: Option<Handle>) -> Result<Local> {
-        let copy = self.thread.allocate(self.class())?;
-        if let Some(original) = original {
-            heap::copy(*original, HEADER_SIZE, *copy, HEADER_SIZE, copy.size() - HEADER_SIZE);
-        }
-        Ok(copy)
-    }
-
-    /// Checks a box that is offered, and copies it if the variable would keep it.
-    fn storable(&self, offered: Option<Local>) -> Result<Local> {
-        let class = self.class();
-        let offered = offered.ok_or_else(|| self.thread.refuse_null_in(self.value, self.variable.field))?;
-        if offered.class() != class {
-            return Err(self.thread.throw_cast(offered.class(), class));
-        }
-        self.thread.check_complete(*offered)?;
-        if self.whole_offset().is_some() { self.copy_of(Some(offered.handle())) } else { Ok(offered) }
+    /// Where the place's leaf is, if that is one reference. Then it needs no lock, and agrees with a volatile store.
+    fn lone_reference_offset(&self) -> Option<usize> {
+        let [Leaf { scalar: Scalar::Ref, offset }] = self.variable.place[..] else { return None };
+        Some(self.start + offset as usize)
     }
 
     /// It is never held across a safepoint. All who use the place have pinned it, and so agree on its address.
     fn lock(&self) -> MutexGuard<'static, ()> {
         static STRIPES: [Mutex<()>; 61] = [const { Mutex::new(()) }; _];
-        STRIPES[(self.holder.address() + self.start) % STRIPES.len()].lock()
+        STRIPES[self.base() % STRIPES.len()].lock()
     }
 
-    fn leaves(&self, object: Ref) -> impl Iterator<Item = LeafPair> {
-        let (here, boxed) = (self.holder.address() + self.start, object.address() + HEADER_SIZE);
-        let pairs = self.variable.place.iter().zip(&self.value.leaves);
-        pairs.map(move |(mine, its)| LeafPair {
-            here: here + mine.offset as usize,
-            boxed: boxed + its.offset as usize,
-            scalar: mine.scalar,
-        })
+    /// What the place holds at one moment.
+    #[inline(always)]
+    fn read(&self) -> Stored {
+        let _lock = self.lone_reference_offset().is_none().then(|| self.lock());
+        self.read_leaves()
     }
 
-    fn write_leaves(&self, _lock: &MutexGuard<'_, ()>, new: Ref) {
-        for LeafPair { here, boxed, scalar } in self.leaves(new) {
-            // SAFETY: both leaves have this type.
-            unsafe { store_scalar(here, scalar, load_scalar(boxed, scalar)) };
+    /// Stores `new` if the place still holds `old`, and tells whether it did.
+    fn replace(&self, old: &Stored, new: &Stored) -> bool {
+        if let Some(offset) = self.lone_reference_offset() {
+            return self.holder.compare_exchange_ref(offset, lone_reference(old), lone_reference(new)).is_ok();
         }
+        let lock = self.lock();
+        let is_unchanged = self.read_leaves().slots() == old.slots();
+        if is_unchanged {
+            self.write_leaves(&lock, new);
+        }
+        is_unchanged
     }
 
-    fn replace_leaves(&self, old: Ref, new: Ref) -> bool {
-        let lock = self.lock();
-        // SAFETY: `leaves` pairs leaves of one type.
-        let is_kept =
-            |LeafPair { here, boxed, scalar }| unsafe { load_scalar(here, scalar) == load_scalar(boxed, scalar) };
-        self.leaves(old).all(is_kept).then(|| self.write_leaves(&lock, new)).is_some()
+    #[inline(always)]
+    fn box_of(&self, stored: &Stored) -> Result<Local> {
+        // SAFETY: all leaves here are this variable's.
+        unsafe { self.variable.decode(self.thread, stored) }
     }
+
+    #[inline(always)]
+    fn read_leaves(&self) -> Stored {
+        // SAFETY: `locate` found the variable there, and the holder is held.
+        unsafe { self.variable.peek(self.thread, self.base()) }
+    }
+
+    fn write_leaves(&self, _lock: &MutexGuard<'_, ()>, new: &Stored) {
+        // SAFETY: as in `read_leaves`, and all leaves here are this variable's.
+        unsafe { store_leaves(self.base(), &self.variable.place, new.slots()) };
+    }
+}
+
+/// For the leaves of a place that has a `lone_reference_offset`.
+fn lone_reference(stored: &Stored) -> Option<Ref> {
+    // SAFETY: the one slot is a reference, which `stored` holds.
+    unsafe { Option::from_slot(stored.slots()[0].get()) }
 }

@@ -1,30 +1,30 @@
 //! Arrays: primitive, flat, and of references, where an `Object[]` may turn out to be flat.
 
 use super::Builder;
-use crate::code::{Condition, OnNull};
+use crate::code::Condition;
 use crate::jit::helpers;
 use crate::jit::ir::{Access, Area, Op, Predicate, Test, Value};
-use crate::layout::{ArrayLayout, Form, Kind, Scalar, ValueLayout};
+use crate::layout::{ArrayLayout, Form, Kind, Scalar, Storage, ValueLayout};
 use crate::runtime::{Class, Observed, known};
 
 /// An element's leaves, counted from the array plus the scaled index.
 pub(super) fn element_accesses(form: Form) -> impl Iterator<Item = Access> {
-    let base = ArrayLayout::of(form).base;
+    let displacement = ArrayLayout::of(form).offset_terms().displacement;
     form.element_place().into_iter().map(move |leaf| {
         let area = match form {
             Form::Flat(value) => Area::ValueElements { class: value.class.bits(), offset: leaf.offset },
             Form::Scalar(Scalar::Boolean) => Area::Elements(Scalar::Byte),
             Form::Scalar(scalar) => Area::Elements(scalar),
         };
-        Access { scalar: leaf.scalar, offset: (base + leaf.offset) as i32, area }
+        Access { scalar: leaf.scalar, offset: (displacement + leaf.offset) as i32, area }
     })
 }
 
 /// What the elements of an array of references turn out to be.
 enum Elements {
     References,
-    Flat(&'static ValueLayout),
-    /// It differs from run to run, or they are atomic values.
+    Values(&'static ValueLayout),
+    /// It differs from run to run.
     Varying,
 }
 
@@ -42,7 +42,7 @@ impl Builder {
         let length = self.length(array);
         let is_inside = self.cursor().test(Test::Below, index, length);
         self.require(is_inside);
-        [array, self.cursor().scale(index, ArrayLayout::of(form).stride)]
+        [array, self.cursor().scale(index, ArrayLayout::of(form).offset_terms().scale)]
     }
 
     fn load_element(&mut self, array: Value, index: Value, form: Form) -> Vec<Value> {
@@ -80,8 +80,7 @@ impl Builder {
             self.assume_profiled_class(array);
         }
         match self.exact_class(array).and_then(Class::element).map(|element| element.value) {
-            Some(Some(value)) if value.is_atomic => Elements::Varying,
-            Some(Some(value)) => Elements::Flat(value),
+            Some(Some(value)) => Elements::Values(value),
             Some(None) => Elements::References,
             None if !admits_values => Elements::References,
             None if self.never(Observed::VALUE_ARRAY) => {
@@ -102,9 +101,10 @@ impl Builder {
         }
         let loaded = match self.elements(array, false) {
             Elements::References => plain(self)[0],
-            Elements::Flat(value) => {
-                let slots = self.load_value(array, index, value);
-                self.make_box(value, &slots)
+            Elements::Values(value) => {
+                let storage = Storage::of_element(value);
+                let stored = self.load_element(array, index, storage.form());
+                self.decode(storage, stored, Form::REF)[0]
             }
             Elements::Varying => {
                 let holds_values = self.holds_values(array);
@@ -123,16 +123,18 @@ impl Builder {
             if scalar == Scalar::Ref {
                 this.check_store(array, stored);
             }
-            let stored = this.narrow(scalar, stored);
-            this.store_element(address, Form::Scalar(scalar), &[stored]);
+            let leaves = this.encode(Storage::Scalar(scalar), vec![stored], Form::Scalar(scalar));
+            this.store_element(address, Form::Scalar(scalar), &leaves);
             Vec::new()
         };
         match if scalar == Scalar::Ref { self.elements(array, true) } else { Elements::References } {
             Elements::References => drop(plain(self)),
-            Elements::Flat(value) => {
+            Elements::Values(value) => {
                 let store = |this: &mut Builder| {
-                    let slots = this.unbox(stored, value, OnNull::Throw);
-                    this.store_value(array, index, value, &slots);
+                    let storage = Storage::of_element(value);
+                    let address = this.element(array, index, storage.form());
+                    let leaves = this.encode(storage, vec![stored], Form::REF);
+                    this.store_element(address, storage.form(), &leaves);
                     Vec::new()
                 };
                 // Null throws, unless it is deserialization that stores it.

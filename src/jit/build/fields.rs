@@ -1,10 +1,12 @@
 //! Fields and boxes. A flat field is as many loads or stores as it has leaves, and unused loads go later.
 
+use std::convert::Infallible;
+
 use super::Builder;
 use crate::classfile::FieldType;
 use crate::code::{OnNull, Reg, UnaryOp};
 use crate::jit::ir::{Access, Area, Op, Value};
-use crate::layout::{Form, HEADER_SIZE, Kind, Leaf, Scalar, ValueLayout};
+use crate::layout::{Converter, Form, HEADER_SIZE, Kind, Leaf, Scalar, Storage, ValueLayout};
 use crate::runtime::{Class, Field, FieldLink};
 
 fn field_access(holder: &Class, leaf: Leaf) -> Access {
@@ -24,7 +26,40 @@ fn box_accesses(value: &'static ValueLayout) -> impl Iterator<Item = Access> {
     value.leaves.iter().map(move |leaf| field_access(Class::from_word(value.class), in_box(leaf)))
 }
 
+/// A step that would throw ends its path in the graph, so building one never fails.
+impl Converter for Builder {
+    type Run = Vec<Value>;
+    type Error = Infallible;
+
+    fn pack(&mut self, value: &'static ValueLayout, leaves: Vec<Value>) -> Result<Vec<Value>, Infallible> {
+        Ok(vec![self.make_box(value, &leaves)])
+    }
+
+    fn unpack_held(&mut self, value: &'static ValueLayout, reference: Vec<Value>) -> Result<Vec<Value>, Infallible> {
+        Ok(self.unbox(reference[0], value, OnNull::Default))
+    }
+
+    fn unpack_offered(&mut self, value: &'static ValueLayout, reference: Vec<Value>) -> Result<Vec<Value>, Infallible> {
+        Ok(self.unbox(reference[0], value, OnNull::Throw))
+    }
+}
+
 impl Builder {
+    /// What the leaves that were loaded from a place stand for, in the form that is `wanted`.
+    pub(super) fn decode(&mut self, storage: Storage, stored: Vec<Value>, wanted: Form) -> Vec<Value> {
+        let Ok(slots) = storage.decode(self, stored, wanted);
+        slots
+    }
+
+    /// The leaves to store in a place, for slots of the form `given`.
+    pub(super) fn encode(&mut self, storage: Storage, slots: Vec<Value>, given: Form) -> Vec<Value> {
+        let Ok(mut leaves) = storage.encode(self, slots, given);
+        if let Storage::Scalar(scalar) = storage {
+            leaves[0] = self.narrow(scalar, leaves[0]);
+        }
+        leaves
+    }
+
     /// The object or the statics that hold a linked field, ready for use.
     fn holder(&mut self, object: Option<Value>, link: &FieldLink) -> Value {
         match object {
@@ -44,17 +79,14 @@ impl Builder {
             let constant = self.constant_field(holder, field, leaf);
             constant.unwrap_or_else(|| self.cursor().load(access_to(field, leaf), &[holder]))
         };
-        let mut slots: Vec<Value> = variable.place.iter().map(load).collect();
-        let Some(value) = variable.value.or(wanted.value()) else {
-            if let Ok(declared) = FieldType::parse(field.descriptor) {
-                self.declare(slots[0], field.class(), declared);
-            }
-            return slots;
-        };
-        if variable.form == Form::REF {
-            slots = self.unbox_or_default(slots[0], value);
+        let stored: Vec<Value> = variable.place.iter().map(load).collect();
+        if variable.plain().is_some()
+            && variable.storage.is_verbatim(wanted)
+            && let Ok(declared) = FieldType::parse(field.descriptor)
+        {
+            self.declare(stored[0], field.class(), declared);
         }
-        if wanted == Form::REF { vec![self.make_box(value, &slots)] } else { slots }
+        self.decode(variable.storage, stored, wanted)
     }
 
     pub(super) fn put_field(&mut self, object: Option<Value>, src: Reg, site: usize) {
@@ -65,26 +97,18 @@ impl Builder {
             this.store_field(holder, field, given, this.get_run(src, given.width()));
             Vec::new()
         };
-        match variable.value.filter(|_| given == Form::REF) {
+        match variable.storage.value().filter(|_| given == Form::REF) {
             Some(value) => self.minding_incomplete_boxes(value, put),
             None => put(self),
         };
     }
 
-    fn store_field(&mut self, holder: Value, field: &'static Field, given: Form, mut slots: Vec<Value>) {
+    fn store_field(&mut self, holder: Value, field: &'static Field, given: Form, slots: Vec<Value>) {
         let variable = field.variable();
-        match variable.value.or(given.value()) {
-            None => slots[0] = self.narrow(variable.place[0].scalar, slots[0]),
-            Some(value) => {
-                if given == Form::REF {
-                    slots = self.unbox(slots[0], value, OnNull::Throw);
-                }
-                if variable.form == Form::REF {
-                    slots = vec![self.make_box(value, &slots)];
-                }
-            }
+        let leaves = self.encode(variable.storage, slots, given);
+        for (&leaf, slot) in variable.place.iter().zip(leaves) {
+            self.store(access_to(field, leaf), &[holder], slot);
         }
-        variable.place.iter().zip(slots).for_each(|(&leaf, slot)| self.store(access_to(field, leaf), &[holder], slot));
         if field.is_volatile() {
             self.effect(Op::Fence { full: true }, Kind::Int, &[]);
         }

@@ -8,7 +8,7 @@ use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::heap;
 use crate::jit::helpers;
 use crate::jit::ir::{Access, Area, Op, Predicate, Test, Value};
-use crate::layout::{ArrayLayout, Form, Kind, Scalar};
+use crate::layout::{ArrayLayout, Form, Kind, Scalar, Terms};
 use crate::runtime::{Class, HasClass, Intrinsic, Method, Observed, Thread, Variable, known, monitor};
 
 impl Builder {
@@ -236,9 +236,9 @@ impl Builder {
         (variable, layout): (&Variable, ArrayLayout),
         [source, from, target, to, count]: [Value; 5],
     ) {
-        let (ArrayLayout { base, stride }, mut cursor) = (layout, self.cursor());
-        let [from, to, bytes] = [from, to, count].map(|elements| cursor.scale(elements, stride));
-        let [from, to] = [from, to].map(|offset| cursor.with_constant(BinaryOp::Add, offset, base.into()));
-        self.effect(helpers::copy_elements(variable.form), Kind::Int, &[source, from, target, to, bytes]);
+        let (Terms { scale, displacement }, mut cursor) = (layout.offset_terms(), self.cursor());
+        let [from, to, bytes] = [from, to, count].map(|elements| cursor.scale(elements, scale));
+        let [from, to] = [from, to].map(|offset| cursor.with_constant(BinaryOp::Add, offset, displacement.into()));
+        self.effect(helpers::copy_elements(variable.storage.form()), Kind::Int, &[source, from, target, to, bytes]);
     }
 }

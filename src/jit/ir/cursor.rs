@@ -3,7 +3,7 @@
 use super::{Access, Area, Block, Graph, Op, Position, StateId, Test, Value};
 use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::heap;
-use crate::layout::{Kind, Scalar};
+use crate::layout::{ArrayLayout, Kind, Scalar};
 
 /// Holds when `value` is not 0, or when it is.
 #[derive(Clone, Copy)]
@@ -137,7 +137,7 @@ impl Cursor<'_> {
     }
 
     pub fn length(&mut self, array: Value) -> Value {
-        self.load_immutable(Scalar::Int, array, heap::LENGTH_OFFSET)
+        self.load_immutable(Scalar::Int, array, ArrayLayout::LENGTH_OFFSET)
     }
 
     /// The offset of an element from the first, as a long.

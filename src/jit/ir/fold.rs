@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Access, Area, Cursor, Graph, Interval, Op, Predicate, Test, Value};
 use crate::code::{BinaryOp, Condition, UnaryOp};
 use crate::heap;
-use crate::layout::{Kind, Scalar};
+use crate::layout::{ArrayLayout, Kind, Scalar};
 
 impl Graph {
     /// The other operand and the constant, if `value` is such an operation on integers.
@@ -211,7 +211,7 @@ impl Cursor<'_> {
             (Area::Immutable, Op::New(class) | Op::NewArray(class), heap::CLASS_WORD_OFFSET) => {
                 Some(self.int(class.word().bits() as i32))
             }
-            (Area::Immutable, Op::NewArray(_), heap::LENGTH_OFFSET) => Some(base.args[0]),
+            (Area::Immutable, Op::NewArray(_), ArrayLayout::LENGTH_OFFSET) => Some(base.args[0]),
             _ => None,
         }
     }

@@ -2,8 +2,7 @@
 
 use super::{Access, Area, Graph, Op, Value};
 use crate::code::{BinaryOp, UnaryOp};
-use crate::heap;
-use crate::layout::{Kind, Scalar};
+use crate::layout::{ArrayLayout, Kind, Scalar};
 
 /// How deep to look into arguments.
 const MAX_DEPTH: u32 = 4;
@@ -143,6 +142,6 @@ impl Graph {
     }
 
     fn is_length(&self, load: Value, offset: i32) -> bool {
-        offset == heap::LENGTH_OFFSET as i32 && self[self[load].args[0]].kind == Kind::Ref
+        offset == ArrayLayout::LENGTH_OFFSET as i32 && self[self[load].args[0]].kind == Kind::Ref
     }
 }

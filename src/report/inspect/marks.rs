@@ -1,9 +1,11 @@
 //! What an instruction does with values, read from what the VM has translated it to and from how that links.
 
+use std::convert::Infallible;
+
 use serde::Serialize;
 
 use crate::code::{CallSiteId, FieldSiteId, Instr, Invoke};
-use crate::layout::{Form, ValueLayout};
+use crate::layout::{Converter, ValueLayout};
 use crate::report::{boxing, names};
 use crate::runtime::{JavaFrame, Result, Thread};
 
@@ -33,6 +35,26 @@ impl Mark {
     }
 }
 
+/// Names the step that an access ends with.
+struct LastStep;
+
+impl Converter for LastStep {
+    type Run = MarkKind;
+    type Error = Infallible;
+
+    fn pack(&mut self, _: &ValueLayout, _: MarkKind) -> std::result::Result<MarkKind, Infallible> {
+        Ok(MarkKind::Box)
+    }
+
+    fn unpack_held(&mut self, _: &ValueLayout, _: MarkKind) -> std::result::Result<MarkKind, Infallible> {
+        Ok(MarkKind::Unbox)
+    }
+
+    fn unpack_offered(&mut self, _: &ValueLayout, _: MarkKind) -> std::result::Result<MarkKind, Infallible> {
+        Ok(MarkKind::Unbox)
+    }
+}
+
 fn marks(thread: &'static Thread, frame: JavaFrame) -> Result<Vec<Mark>> {
     let (body, code) = (frame.body, &frame.body.code);
     let flat = |verb, value| Mark::on(MarkKind::Flat, verb, value);
@@ -45,12 +67,15 @@ fn marks(thread: &'static Thread, frame: JavaFrame) -> Result<Vec<Mark>> {
         let site = code.fields[site.index()];
         let field = body.class().field_at(thread, site.field)?;
         field.class().link(thread)?;
-        let (stored, Some(value)) = (field.variable().form, field.variable().value.or(site.form.value())) else {
-            return Ok(None);
+        let storage = field.variable().storage;
+        let Some(value) = storage.value().or(site.form.value()) else { return Ok(None) };
+        let Ok(last_step) = match is_store {
+            true => storage.encode(&mut LastStep, MarkKind::Flat, site.form),
+            false => storage.decode(&mut LastStep, MarkKind::Flat, site.form),
         };
-        Ok(Some(match if is_store { stored } else { site.form } {
-            Form::Scalar(_) => boxes(value),
-            _ if stored != site.form => unboxes(value),
+        Ok(Some(match last_step {
+            MarkKind::Box => boxes(value),
+            MarkKind::Unbox => unboxes(value),
             _ => flat(if is_store { "store flat" } else { "load flat" }, value),
         }))
     };

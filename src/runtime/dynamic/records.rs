@@ -23,7 +23,7 @@ pub fn generate(site: &Bootstrap, marks: FlatMarks) -> Generated {
             return Ok(None);
         };
         // A compiler need not write the method that compares two values without their boxes.
-        let value_class = field.variable().value.map(|value| Class::from_word(value.class));
+        let value_class = field.variable().storage.value().map(|value| Class::from_word(value.class));
         let is_flat = value_class.and_then(|class| class.declared_method(EQUALS, &format!("({of}{of})Z"))).is_some();
         components.push(Operand { of, is_flat, local: 0, field: Some((record.name, field.name)) });
     }

@@ -11,6 +11,7 @@ use crate::jit::backend::instruction::{Address, Arg, Base, Instruction, OnThrow,
 use crate::jit::backend::registers::{RAX, Size};
 use crate::jit::ir::{Op, Question, Value};
 use crate::jit::site::Service;
+use crate::layout::{ArrayLayout, Terms};
 use crate::runtime::{Class, Lookup, Thread, journal, monitor};
 
 pub fn in_thread(offset: usize) -> Arg {
@@ -30,14 +31,15 @@ impl Selector<'_> {
         x.op(Mov_r64_rm64, [object.long(), in_thread(Mutator::TOP_OFFSET)]);
         match varying_length.zip(class.elements()) {
             Some((length, (_, layout))) => {
-                let end = Address::new(Base::Register(object), layout.base as i32 + 7);
-                if let stride @ (1 | 2 | 4 | 8) = layout.stride {
-                    x.op(Lea_r64_m, [top.long(), Arg::Memory(end.indexed(length, stride as u8))]);
+                let Terms { scale, displacement } = layout.size_terms();
+                let end = Address::new(Base::Register(object), displacement as i32);
+                if matches!(scale, 1 | 2 | 4 | 8) {
+                    x.op(Lea_r64_m, [top.long(), Arg::Memory(end.indexed(length, scale as u8))]);
                 } else {
-                    x.op(Imul_r64_rm64_imm32, [top.long(), length.long(), immediate(layout.stride)]);
+                    x.op(Imul_r64_rm64_imm32, [top.long(), length.long(), immediate(scale)]);
                     x.op(Lea_r64_m, [top.long(), Arg::Memory(end.indexed(top, 1))]);
                 }
-                AND.with_constant(&mut x, Size::Long, top.long(), -8);
+                AND.with_constant(&mut x, Size::Long, top.long(), ArrayLayout::SIZE_MASK);
             }
             None => {
                 let size = fixed_length.and_then(size_for).map_or(class.shape().instance_size(), |size| size as usize);
@@ -50,9 +52,9 @@ impl Selector<'_> {
         x.op(Mov_rm64_r64, [in_thread(Mutator::TOP_OFFSET), top.long()]);
         x.op(Mov_rm32_imm32, [object.at(heap::CLASS_WORD_OFFSET), immediate(class.word().bits())]);
         if let Some(length) = varying_length {
-            x.op(Mov_rm32_r32, [object.at(heap::LENGTH_OFFSET), length.int()]);
+            x.op(Mov_rm32_r32, [object.at(ArrayLayout::LENGTH_OFFSET), length.int()]);
         } else if let Some(length) = fixed_length {
-            x.op(Mov_rm32_imm32, [object.at(heap::LENGTH_OFFSET), immediate(length)]);
+            x.op(Mov_rm32_imm32, [object.at(ArrayLayout::LENGTH_OFFSET), immediate(length)]);
         }
         let on_throw = self.on_throw(&mut x, node, false);
         let operands = std::iter::once(object).chain(varying_length).collect();

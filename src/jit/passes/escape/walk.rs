@@ -7,7 +7,7 @@ use super::candidates::Candidates;
 use super::merge::OpenLoop;
 use super::objects::{Contents, Object, Objects};
 use crate::jit::ir::{Access, Area, Block, Cfg, Exit, Graph, Node, Op, RemovedObject, StateId, Test, Value};
-use crate::layout::{ArrayLayout, Form, Kind};
+use crate::layout::{Form, Kind};
 
 pub(super) struct Walk<'a> {
     pub graph: &'a mut Graph,
@@ -193,16 +193,16 @@ fn has_field(graph: &Graph, object: Value, access: Access) -> bool {
         (Op::New(class), Area::Field { class: holder, .. }) => {
             class.ancestry().any(|class| class.word().bits() == holder)
         }
-        (Op::NewArray(class), area) => class.elements().is_some_and(|(element, ArrayLayout { base, stride })| {
-            let is_own = match (element.form, area) {
+        (Op::NewArray(class), area) => class.elements().is_some_and(|(element, layout)| {
+            let is_own = match (element.storage.form(), area) {
                 (Form::Flat(value), Area::ValueElements { class, .. }) => value.class.bits() == class,
                 (Form::Scalar(own), Area::Elements(_)) => {
                     own.kind() == access.scalar.kind() && own.size() == access.scalar.size()
                 }
                 _ => false,
             };
-            let bytes = graph.integer(graph[object].args[0]).unwrap_or(0) * i64::from(stride);
-            is_own && (0..bytes).contains(&(i64::from(access.offset) - i64::from(base)))
+            let length = graph.integer(graph[object].args[0]).and_then(|length| length.try_into().ok()).unwrap_or(0);
+            is_own && usize::try_from(access.offset).is_ok_and(|offset| layout.extent(length).contains(&offset))
         }),
         _ => false,
     }
