@@ -5,7 +5,10 @@
 //! //? graph 0 New        the optimized graph has no line that contains `New`
 //! //? loop 3 mulsd       the loops of its machine code have exactly three such lines
 //! //? loop some mulpd    ... at least one
+//! //? for f graph 0 New  the same, of the body that the method `f` calls
 //! ```
+//!
+//! A method whose name starts with `split` has a body for each caller.
 
 #[expect(dead_code, reason = "each test crate uses a part of it")]
 mod support;
@@ -23,7 +26,7 @@ fn main() -> ExitCode {
 
 fn check(program: &Program) -> Result<(), Failed> {
     let switches = ["--jit=wait", "--jit=check", "--jit=threshold=300", "--jit=dump=Main."];
-    let outcome = run(byval().arg("run").args(switches).arg(&program.path));
+    let outcome = run(byval().arg("run").args(switches).arg("--jit=split=Main.split").arg(&program.path));
     program.judge(&outcome)?;
 
     let (mut claims, mut checked) = (Vec::new(), 0);
@@ -32,19 +35,28 @@ fn check(program: &Program) -> Result<(), Failed> {
             claims.push(claim);
         } else if !claims.is_empty() {
             let method = line.split('(').next().and_then(|head| head.split(' ').next_back()).unwrap();
-            let listing = last_listing(&outcome.stderr, method).ok_or(format!("{method} was not compiled"))?;
             checked += claims.len();
-            claims.drain(..).try_for_each(|claim| judge(claim, &listing).map_err(|why| format!("{method}: {why}")))?;
+            for claim in claims.drain(..) {
+                let (caller, claim) = match claim.strip_prefix("for ").and_then(|rest| rest.split_once(' ')) {
+                    Some((caller, claim)) => (Some(caller), claim),
+                    None => (None, claim),
+                };
+                let listing = last_listing(&outcome.stderr, method, caller);
+                let listing = listing.ok_or(format!("{method} was not compiled"))?;
+                judge(claim, &listing).map_err(|why| format!("{method}: {why}"))?;
+            }
         }
     }
     if checked == 0 { Err("the program claims nothing".into()) } else { Ok(()) }
 }
 
 /// The graph and the machine code of the method's latest compilation, other than for entry at a loop.
-fn last_listing<'a>(dump: &'a str, method: &str) -> Option<Vec<&'a str>> {
+fn last_listing<'a>(dump: &'a str, method: &str, caller: Option<&str>) -> Option<Vec<&'a str>> {
+    let is_body = |line: &str| caller.is_none_or(|caller| line.contains(&format!(" for Main.{caller}")));
     let lines: Vec<&str> = dump.lines().collect();
-    let start =
-        lines.iter().rposition(|line| line.starts_with(&format!("Main.{method}(")) && !line.contains(" at loop "))?;
+    let start = lines.iter().rposition(|line| {
+        line.starts_with(&format!("Main.{method}(")) && is_body(line) && !line.contains(" at loop ")
+    })?;
     Some(lines[start + 1..].iter().copied().take_while(|line| !line.starts_with("Main.")).collect())
 }
 

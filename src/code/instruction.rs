@@ -253,7 +253,7 @@ pub struct Handler {
 }
 
 /// One translated method. The locking of a synchronized method is spelled out in its instructions and handlers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RegisterCode {
     pub instrs: Vec<Instr>,
     /// For each instruction, the bytecode that it came from.

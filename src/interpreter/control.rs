@@ -43,19 +43,18 @@ fn enter(thread: &'static Thread, body: &'static Body, base: usize) -> Result<En
     if !thread.stack.has_room(body, base) {
         return Err(thread.throw_stack_overflow());
     }
-    let method = body.method;
-    if let Some(entry) = method.compiled_entry() {
+    if let Some(entry) = body.compiled_entry() {
         return enter_compiled(thread, body, entry, base);
     }
     // SAFETY: the arguments are in place.
     unsafe { thread.stack.push(body, base, Pc(0)) };
-    if method.is_native() {
+    if body.method.is_native() {
         return transitions::call_native(thread, body, base).map(|()| Entered::Finished);
     }
     thread.mutator().poll();
     if body.entries.count_visit() {
         request_compilation(thread, body, &body.entries, None);
-        if let Some(entry) = method.compiled_entry() {
+        if let Some(entry) = body.compiled_entry() {
             thread.stack.pop();
             return enter_compiled(thread, body, entry, base);
         }

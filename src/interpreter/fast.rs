@@ -216,7 +216,7 @@ fn record<T>(data: u64) -> &'static T {
 /// Counts the call if so.
 #[inline(always)]
 fn is_simply_interpreted(thread: &Thread, callee: &Body, base: usize) -> bool {
-    callee.method.compiled_entry().is_none()
+    callee.compiled_entry().is_none()
         && !callee.method.is_native()
         && thread.stack.has_room(callee, base)
         && !thread.mutator().is_stop_requested()

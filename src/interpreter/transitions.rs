@@ -87,7 +87,7 @@ fn finish_in_compiled_code(
     mut registers: CallRegisters,
 ) -> Result<()> {
     let (method_address, thread_address) =
-        (std::ptr::from_ref(body.method) as usize, std::ptr::from_ref(thread) as usize);
+        (std::ptr::from_ref(body.entrance) as usize, std::ptr::from_ref(thread) as usize);
     // SAFETY: the entry was compiled for this body, and the registers were filled for that entry.
     unsafe { calls::call_compiled(method_address, entry, thread_address, &mut registers) };
     thread.check_pending()?;

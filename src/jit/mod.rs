@@ -104,21 +104,21 @@ impl Request {
             Some(index) => {
                 Some(self.body.loop_entries[index.index()].load(Ordering::Acquire)).filter(|&entry| entry != 0)
             }
-            None => self.body.method.compiled_entry(),
+            None => self.body.compiled_entry(),
         }
     }
 
     fn set_entry(self, entry: Option<usize>) {
         match self.at_loop {
             Some(index) => self.body.loop_entries[index.index()].store(entry.unwrap_or(0), Ordering::Release),
-            None => self.body.method.set_compiled_entry(entry),
+            None => self.body.set_compiled_entry(entry),
         }
     }
 }
 
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.body.method)?;
+        write!(f, "{}", self.body.entrance)?;
         self.at_loop.map_or(Ok(()), |index| write!(f, " at loop {index}"))
     }
 }
@@ -215,6 +215,10 @@ impl Compiler for Jit {
         if visits >= thresholds[0] && body.entries.visits() > 1 {
             self.submit(thread, method);
         }
+    }
+
+    fn splits(&self, method: &Method) -> bool {
+        self.options.split.iter().any(|pattern| method.to_string().contains(pattern))
     }
 
     unsafe fn walk(&self, stub: ReturnSlot, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {

@@ -3,8 +3,7 @@
 use super::passes::PIPELINE;
 use super::stress::Stress;
 
-const KEYS: &str =
-    "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS, code-cache=KB";
+const KEYS: &str = "log, dump=METHOD, dump-passes, off=PASS, check, time, perf-map, wait, threshold=CALLS, split=METHOD, code-cache=KB";
 
 #[derive(Default)]
 pub struct Options {
@@ -24,6 +23,8 @@ pub struct Options {
     /// Compile on the thread that asks, which makes a run repeatable.
     pub wait: bool,
     pub threshold: Option<u32>,
+    /// Give methods whose name contains one of these a body for each method that calls them directly.
+    pub split: Vec<String>,
     /// Stop compiling when this many KB of code have been made.
     pub code_cache: Option<u32>,
     pub stress: Stress,
@@ -36,6 +37,7 @@ impl Options {
             match switch.split_once('=').map_or((&switch[..], None), |(key, value)| (key, Some(value))) {
                 ("log", None) => options.log = true,
                 ("dump", Some(method)) => options.dump.push(method.to_owned()),
+                ("split", Some(method)) => options.split.push(method.to_owned()),
                 ("dump-passes", None) => options.dump_passes = true,
                 ("off", Some(pass)) if PIPELINE.iter().any(|known| known.name == pass) => {
                     options.off.push(pass.to_owned())

@@ -21,6 +21,7 @@ pub(super) enum Derivation {
     BoxingReceiver { method: &'static Method, class: &'static Class, marks: FlatMarks },
     Inherited { method: &'static Method, class: &'static Class },
     Native { method: &'static Method, descriptor: &'static str },
+    Variant { method: &'static Method, label: &'static str },
     Polymorphic { method: &'static Method, descriptor: &'static str },
 }
 

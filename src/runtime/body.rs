@@ -1,4 +1,12 @@
 //! A method's register code, with what running it has linked and observed.
+//!
+//! A method can have several bodies, which do the same and learn apart. Every call goes to a [`Method`] and takes its
+//! entry, so each further body has a record of its own to be called by:
+//!
+//! ```text
+//!   declared method  <-- entrance, method -->  first body
+//!          ^---------------- method ---------  further body  <-- entrance -->  variant
+//! ```
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
@@ -51,8 +59,12 @@ pub struct QuickWords {
     pub data: AtomicU64,
 }
 
+/// One copy of a method's code, with its own links, profiles and compiled code.
 pub struct Body {
+    /// The method that the program sees running.
     pub method: &'static Method,
+    /// What a call goes to in order to run this body: the method, or a variant of it.
+    pub entrance: &'static Method,
     pub signature: &'static Signature,
     /// [`Method::is_hidden`], which every exception asks of every frame.
     pub is_hidden: bool,
@@ -91,6 +103,7 @@ impl Body {
         }
         Body {
             method,
+            entrance: method,
             signature,
             is_hidden: method.is_hidden(),
             fields: blanks(code.fields.len()),
@@ -112,6 +125,22 @@ impl Body {
     #[inline]
     pub fn class(&self) -> &'static Class {
         self.method.class()
+    }
+
+    /// The compiled code that a call enters, if there is any.
+    #[inline]
+    pub fn compiled_entry(&self) -> Option<usize> {
+        self.entrance.compiled_entry()
+    }
+
+    /// Sends calls to compiled code, or back to the interpreter.
+    pub fn set_compiled_entry(&self, entry: Option<usize>) {
+        self.entrance.set_compiled_entry(entry);
+    }
+
+    /// The method's first body, if this is a further one. Both have the same instructions and sites.
+    pub(super) fn original(&self) -> Option<&'static Body> {
+        self.method.translated().filter(|_| self.entrance != self.method)
     }
 
     pub fn liveness(&self) -> &Liveness {
@@ -172,6 +201,14 @@ impl Method {
         let body = match self.origin {
             Origin::Adapter { callee, callee_marks, appendix } => {
                 adapter::generate(thread, self, signature, callee, callee_marks, appendix)?
+            }
+            Origin::Variant { of, .. } => {
+                let first = of.body(thread)?;
+                Body {
+                    entrance: self,
+                    failures: first.failures.clone(),
+                    ..Body::new(of, signature, first.code.clone())
+                }
             }
             Origin::Declared(_) if self.is_abstract() => return Err(thread.throw(Fault::AbstractMethod, self)),
             Origin::Declared(_) if self.is_native() => {

@@ -1,7 +1,7 @@
 //! Linking one field or call instruction, when it first runs.
 
 use super::resolve::Selection;
-use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic};
+use super::{Body, CallLink, Callee, Class, Fault, FieldLink, Method, Result, Thread, adapter, dynamic, vm};
 use crate::code::{CallSite, CallSiteId, FieldSiteId, Invoke};
 use crate::layout::Form;
 
@@ -56,19 +56,21 @@ impl Body {
     pub fn call_link(&'static self, thread: &'static Thread, site: CallSiteId) -> Result<&'static CallLink> {
         match self.calls[site.index()].link.get() {
             Some(link) => Ok(link),
-            None => self.link_call(thread, site.index()),
+            None => self.link_call(thread, site),
         }
     }
 
     #[cold]
-    fn link_call(&'static self, thread: &'static Thread, index: usize) -> Result<&'static CallLink> {
-        let (state, site) = (&self.calls[index], &self.code.calls[index]);
+    fn link_call(&'static self, thread: &'static Thread, id: CallSiteId) -> Result<&'static CallLink> {
+        let (state, site) = (&self.calls[id.index()], &self.code.calls[id.index()]);
         if let Some(error) = state.error.get() {
             return Err(thread.throw_object(Some(*error)));
         }
-        let link = match site.invoke {
-            Invoke::Dynamic => dynamic::link_call_site(thread, self, site),
-            _ => link_member(thread, self.class(), site),
+        let link = match (site.invoke, self.original()) {
+            // The bootstrap method runs once for an instruction, however many bodies have a copy of that.
+            (Invoke::Dynamic, Some(original)) => original.call_link(thread, id).copied(),
+            (Invoke::Dynamic, None) => dynamic::link_call_site(thread, self, site),
+            _ => link_member(thread, self.class(), site).map(|link| self.with_own_body(link)),
         };
         match link {
             Ok(link) => Ok(state.link.get_or_init(|| link)),
@@ -78,6 +80,17 @@ impl Body {
             }
             Err(thrown) => Err(thrown),
         }
+    }
+
+    /// Leads a direct call to a body that only this method's calls run, if the compiler asks for that.
+    fn with_own_body(&self, link: CallLink) -> CallLink {
+        if let Callee::Direct(callee) = link.callee
+            && vm().compiler().is_some_and(|compiler| compiler.splits(callee))
+            && let Some(variant) = callee.variant(&format!("{}.{}", self.class(), self.method.name))
+        {
+            return CallLink { callee: Callee::Direct(variant), ..link };
+        }
+        link
     }
 }
 

@@ -1,4 +1,4 @@
-//! A method: one that a class declares, or one that the VM makes to stand in front of another.
+//! A method: one that a class declares, or one that the VM makes to stand in front of another or for a further body.
 
 use std::fmt;
 use std::mem::offset_of;
@@ -22,6 +22,11 @@ pub(super) enum Origin {
         callee: Callee,
         callee_marks: FlatMarks,
         appendix: Option<Ref>,
+    },
+    /// Leads to a further body of a declared method.
+    Variant {
+        of: &'static Method,
+        label: &'static str,
     },
 }
 
@@ -84,6 +89,20 @@ impl Method {
         })
     }
 
+    /// The way into a further body of this method, with a profile and compiled code of its own. It can stand wherever
+    /// the method does as the target of a call. There is one for each label, and none for a method without bytecode.
+    pub fn variant(&'static self, label: &str) -> Option<&'static Method> {
+        if !matches!(self.origin, Origin::Declared(info) if info.code.is_some()) {
+            return None;
+        }
+        let arena = self.class().arena;
+        let label = arena.intern(label.to_owned());
+        Some(arena.derive(Derivation::Variant { method: self, label }, || {
+            let origin = Origin::Variant { of: self, label };
+            arena.alloc(Method::new(self.class, self.flags, (self.name, self.descriptor), self.marks, origin))
+        }))
+    }
+
     /// The marks by which a declared method is called.
     pub(super) fn marks_of(info: &MethodInfo<'_>, in_value_class: bool) -> FlatMarks {
         if info.flags.contains(AccessFlags::NATIVE) || info.keeps_boxes() {
@@ -108,12 +127,20 @@ impl Method {
 
     /// `None` for an adapter.
     pub fn info(&self) -> Option<&'static MethodInfo<'static>> {
-        if let Origin::Declared(info) = self.origin { Some(info) } else { None }
+        match self.origin {
+            Origin::Declared(info) => Some(info),
+            Origin::Variant { of, .. } => of.info(),
+            Origin::Adapter { .. } => None,
+        }
     }
 
-    /// The method itself, or the one that this adapter calls directly.
+    /// The method itself, the one that this adapter calls directly, or the one that this is a variant of.
     pub fn declared(&'static self) -> &'static Method {
-        if let Origin::Adapter { callee: Callee::Direct(method), .. } = self.origin { method.declared() } else { self }
+        match self.origin {
+            Origin::Adapter { callee: Callee::Direct(method), .. } => method.declared(),
+            Origin::Variant { of, .. } => of,
+            _ => self,
+        }
     }
 
     pub fn is_static(&self) -> bool {
@@ -200,11 +227,11 @@ impl Method {
     }
 
     #[inline]
-    pub fn compiled_entry(&self) -> Option<usize> {
+    pub(super) fn compiled_entry(&self) -> Option<usize> {
         Some(self.entry.load(Ordering::Acquire)).filter(|&entry| entry != calls::runtime_entry())
     }
 
-    pub fn set_compiled_entry(&self, entry: Option<usize>) {
+    pub(super) fn set_compiled_entry(&self, entry: Option<usize>) {
         self.entry.store(entry.unwrap_or_else(calls::runtime_entry), Ordering::Release);
     }
 
@@ -242,7 +269,8 @@ impl Method {
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let adapter = if self.info().is_none() { " adapter" } else { "" };
-        write!(f, "{}.{}{}{adapter}", self.class(), self.name, self.descriptor)
+        write!(f, "{}.{}{}{adapter}", self.class(), self.name, self.descriptor)?;
+        if let Origin::Variant { label, .. } = self.origin { write!(f, " for {label}") } else { Ok(()) }
     }
 }
 

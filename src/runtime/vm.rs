@@ -70,6 +70,9 @@ pub trait Compiler: Sync {
     /// The interpreter has entered a method, or one of its loops, often enough.
     fn request(&self, thread: &'static Thread, body: &'static Body, at_loop: Option<LoopId>);
 
+    /// Whether each method that calls this one directly should get a body of it to itself.
+    fn splits(&self, method: &Method) -> bool;
+
     /// Visits the methods that are active in the run of compiled frames that has called a stub, innermost first.
     ///
     /// # Safety
