@@ -28,8 +28,8 @@ pub const TAG_MASK: u32 = 0b11;
 const UNLOCKED: u32 = 0b00;
 pub const THIN: u32 = 0b01;
 const INFLATED: u32 = 0b10;
-const ONE_REENTRY: u32 = 1 << TAG_BITS;
-const REENTRIES: u32 = 0xff << TAG_BITS;
+pub const ONE_REENTRY: u32 = 1 << TAG_BITS;
+pub const REENTRIES: u32 = 0xff << TAG_BITS;
 pub const OWNER_SHIFT: u32 = 10;
 const INDEX_BITS: usize = (u32::BITS - TAG_BITS) as usize;
 /// Tries before a contender inflates the lock and sleeps.

@@ -195,7 +195,13 @@ impl Selector<'_> {
     }
 
     /// Asks the runtime for something. Every register survives, so the code around it need not spill.
-    fn call_service(&mut self, x: &mut Instruction, service: Service, operands: Vec<Slot>, on_throw: OnThrow) {
+    pub(super) fn call_service(
+        &mut self,
+        x: &mut Instruction,
+        service: Service,
+        operands: Vec<Slot>,
+        on_throw: OnThrow,
+    ) {
         x.op(Call_rm64, [self.service_stub()]);
         x.piece(Piece::Site(Box::new(SitePlan { service, operands, on_throw })));
     }

@@ -61,21 +61,46 @@ impl Selector<'_> {
         self.slow_path(x, slow, Service::Allocate { class, length: fixed_length }, operands, on_throw);
     }
 
+    /// Handles a thin lock that is free or the thread's own.
     pub(super) fn monitor(&mut self, node: Value) {
-        let (is_enter, slow) = (self.graph[node].op == Op::MonitorEnter, self.function.new_label());
+        let is_enter = self.graph[node].op == Op::MonitorEnter;
+        let [exchange, nested, slow, done] = [(); 4].map(|()| self.function.new_label());
         let mut x = Instruction::with_role(Role::Safepoint);
         let object = x.read(self.register(self.graph[node].args[0]));
-        let expected = x.operand(Operand::reg_fixed_def_at_start(self.temporary(RegClass::Int), RAX)).int();
+        let old = x.operand(Operand::reg_fixed_def_at_start(self.temporary(RegClass::Int), RAX));
         let new = x.write_early(self.temporary(RegClass::Int)).int();
-        let (free, locked) = if is_enter { (expected, new) } else { (new, expected) };
-        x.op(Xor_r32_rm32, [free; 2]);
-        x.op(Imul_r32_rm32_imm32, [locked, in_thread(Thread::ID_OFFSET), immediate(1 << monitor::OWNER_SHIFT)]);
-        ADD.with_constant(&mut x, Size::Int, locked, monitor::THIN as i32);
+        let mark = object.at(heap::MARK_WORD_OFFSET);
+
+        // The mark of this thread's first entry, less the old mark, is the new mark both on that entry and on its exit.
+        x.op(Mov_r32_rm32, [old.int(), mark]);
+        x.op(Imul_r32_rm32_imm32, [new, in_thread(Thread::ID_OFFSET), immediate(1 << monitor::OWNER_SHIFT)]);
+        ADD.with_constant(&mut x, Size::Int, new, monitor::THIN as i32);
+        x.op(Xor_r32_rm32, [new, old.int()]);
+        CMP.with_constant(&mut x, Size::Int, if is_enter { old.int() } else { new }, 0);
+        x.jump_if(!Condition::EQUAL, nested);
+        x.bind(exchange);
         x.piece(Piece::Lock);
-        x.op(Cmpxchg_rm32_r32, [object.at(heap::MARK_WORD_OFFSET), new]);
+        x.op(Cmpxchg_rm32_r32, [mark, new]);
         x.jump_if(!Condition::EQUAL, slow);
+        x.bind(done);
+
+        x.piece(Piece::OutOfLine);
+        x.bind(nested);
+        x.op(Test_rm32_imm32, [new, immediate(!monitor::REENTRIES as i32)]);
+        x.jump_if(!Condition::EQUAL, slow);
+        if is_enter {
+            CMP.with_constant(&mut x, Size::Int, new, monitor::REENTRIES as i32);
+            x.jump_if(Condition::EQUAL, slow);
+        }
+        let step = if is_enter { monitor::ONE_REENTRY as i32 } else { -(monitor::ONE_REENTRY as i32) };
+        x.op(Lea_r32_m, [new, Arg::Memory(Address::new(Base::Register(old), step))]);
+        x.jump(exchange);
+
+        x.bind(slow);
         let on_throw = self.on_throw(&mut x, node, false);
-        self.slow_path(x, slow, if is_enter { Service::Lock } else { Service::Unlock }, vec![object], on_throw);
+        self.call_service(&mut x, if is_enter { Service::Lock } else { Service::Unlock }, vec![object], on_throw);
+        x.jump(done);
+        self.emit(x);
     }
 
     pub(super) fn look_up(&mut self, node: Value, question: Question) {
