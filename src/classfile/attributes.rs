@@ -132,7 +132,8 @@ impl<'a> Attributes<'a> {
 
 #[inline]
 fn attribute<'a>(reader: &mut Reader<'a>) -> Result<(u16, &'a [u8]), FormatError> {
-    let (name, length) = (reader.u16()?, reader.u32()?);
+    let name = reader.u16()?;
+    let length = reader.u32()?;
     Ok((name, reader.take(length as usize)?))
 }
 
@@ -273,7 +274,8 @@ pub(super) fn bootstrap_method(reader: &mut Reader) -> Result<BootstrapMethod, F
 
 pub(super) fn record<'a>(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Vec<RecordComponent<'a>>, FormatError> {
     reader.list(|reader| {
-        let (name, descriptor) = (text(reader, pool)?, text(reader, pool)?);
+        let name = text(reader, pool)?;
+        let descriptor = text(reader, pool)?;
         Ok(RecordComponent { name, descriptor, attributes: Attributes::parse(reader)? })
     })
 }

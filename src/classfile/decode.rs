@@ -67,7 +67,8 @@ impl<'a> Switch<'a> {
         reader.take((!pc & 3) as usize)?;
         let default = pc.wrapping_add(reader.u32()?);
         let (low, words) = if format == Format::Table {
-            let (low, high) = (reader.u32()? as i32, reader.u32()? as i32);
+            let low = reader.u32()? as i32;
+            let high = reader.u32()? as i32;
             require!(low <= high, "The low key of a tableswitch is above its high key");
             (Some(low), high.abs_diff(low) as usize + 1)
         } else {

@@ -148,14 +148,16 @@ impl<'a> ClassFile<'a> {
         if magic != MAGIC {
             return Err(FormatError::malformed(format_args!("Incompatible magic value {magic}")));
         }
-        let (minor, major) = (reader.u16()?, reader.u16()?);
+        let minor = reader.u16()?;
+        let major = reader.u16()?;
         // Since Java 12 the minor version only says whether preview features are used, which ties it to one release.
         let minor_fits = major < 56 || minor == 0 || (minor == PREVIEW_MINOR && major == *MAJOR_VERSIONS.end());
         if !MAJOR_VERSIONS.contains(&major) || !minor_fits {
             return Err(FormatError::UnsupportedVersion { major, minor });
         }
         let pool = Pool::parse(&mut reader, names)?;
-        let (flags, class_index) = (AccessFlags::from_bits_retain(reader.u16()?), reader.u16()?);
+        let flags = AccessFlags::from_bits_retain(reader.u16()?);
+        let class_index = reader.u16()?;
         let mut class = ClassFile {
             major,
             minor,
@@ -218,7 +220,8 @@ impl<'a> MethodInfo<'a> {
 
 impl<'a> Code<'a> {
     fn parse(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
-        let (max_stack, max_locals) = (reader.u16()?, reader.u16()?);
+        let max_stack = reader.u16()?;
+        let max_locals = reader.u16()?;
         let length = reader.u32()?;
         if length == 0 || length > u32::from(u16::MAX) {
             return Err(FormatError::malformed(format_args!("Invalid method Code length {length}")));

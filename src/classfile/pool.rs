@@ -228,7 +228,10 @@ impl<'a> Pool<'a> {
     pub fn class_name(&self, index: u16) -> Result<&'a str, FormatError> {
         let Some((tag::CLASS, mut body)) = self.entry(index) else { return Err(invalid(index, "a class")) };
         let name = self.utf8(body.u16()?)?;
-        Ok(self.alias.filter(|alias| alias.0 == name).map_or(name, |alias| alias.1))
+        Ok(match self.alias {
+            Some((declared, alias)) if declared == name => alias,
+            _ => name,
+        })
     }
 
     /// The name and the descriptor in a name-and-type entry.

@@ -89,7 +89,8 @@ impl FlatMarks {
     pub(super) fn parse(reader: &mut Reader, descriptor: &str, version: u16) -> Result<Self, FormatError> {
         let types = MethodDescriptor::parse(descriptor)?;
         let is_class = |position: Option<&FieldType>| matches!(position, Some(FieldType::Object(_)));
-        let (result, count) = (reader.u8()?, reader.u8()?);
+        let result = reader.u8()?;
+        let count = reader.u8()?;
         require!(
             result == 0 || (result == 1 && is_class(types.result.as_ref())),
             "{FLAT_SIGNATURE} has an illegal mark for the result of {descriptor}"

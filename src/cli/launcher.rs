@@ -151,7 +151,7 @@ impl Parser {
         let (name, attached) = name_and_value(&option);
         let name = if name == "-p" { "--module-path" } else { name };
         let value = || value_of(&option);
-        if let Some(&(_, property, is_for_javac)) = PROPERTY_OPTIONS.iter().find(|known| known.0 == name) {
+        if let Some(&(_, property, is_for_javac)) = PROPERTY_OPTIONS.iter().find(|(known, ..)| *known == name) {
             self.property_option(name, property, value()?, is_for_javac);
             return Ok(());
         }
@@ -177,7 +177,8 @@ impl Parser {
 
     fn stress(&mut self, text: &str) -> Result<(), Error> {
         let (mode, seed) = text.split_once(':').unwrap_or((text, "1"));
-        let (vm, seed) = (&mut self.request.launch.vm, seed.parse().map_err(|_| Error::BadStress)?);
+        let vm = &mut self.request.launch.vm;
+        let seed = seed.parse().map_err(|_| Error::BadStress)?;
         match mode {
             "gc" => vm.heap.stress = Some(seed),
             "deopt" | "jit" => vm.jit.push(format!("stress-{mode}={seed}")),
@@ -194,7 +195,9 @@ impl Parser {
             property += &launch.properties.keys().filter(|key| key.starts_with(&property)).count().to_string();
         }
         launch.properties.insert(property, value);
-        javac_options.extend(is_for_javac.then(|| option.clone()));
+        if is_for_javac {
+            javac_options.push(option.clone());
+        }
         launch.vm_arguments.push(option);
     }
 
@@ -203,7 +206,10 @@ impl Parser {
         match flag.as_str() {
             "-jar" => self.expects_jar = true,
             "-showversion" | "--show-version" => launch.version_to_stderr = Some(flag == "-showversion"),
-            "--json" => (self.request.wants_report, self.request.report_as_json) = (true, true),
+            "--json" => {
+                self.request.wants_report = true;
+                self.request.report_as_json = true;
+            }
             "--perf-map" => launch.vm.jit.push("perf-map".to_owned()),
             "--callgrind" => launch.starts_callgrind = true,
             _ if flag.starts_with("-XshowSettings") => launch.show_settings = Some(flag),

@@ -41,7 +41,8 @@ pub fn run(mut request: LaunchRequest) -> Result<(), Error> {
         let libraries = given.as_ref().map(AsRef::as_ref);
         let program = frontend::compile_source_program(&jdk_home, Path::new(&source), libraries, &options)?;
         // The root of the sources is there for its resources.
-        let (classes, root) = (program.classes.display(), program.source_root.display());
+        let classes = program.classes.display();
+        let root = program.source_root.display();
         class_path = format!("{classes}:{root}:{}", given.as_deref().unwrap_or("."));
         launch.task = Task::Class(program.main_class.clone());
         let siblings = frontend::Siblings::new(&jdk_home, program, libraries, options);

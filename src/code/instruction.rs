@@ -223,16 +223,16 @@ impl SwitchTable {
     #[inline]
     pub fn arm(&self, key: i32) -> usize {
         // Where the keys are dense, the distance from the first is the answer.
-        let guess = key.wrapping_sub(self.cases.first().map_or(0, |case| case.0)) as usize;
+        let guess = key.wrapping_sub(self.cases.first().map_or(0, |&(key, _)| key)) as usize;
         match self.cases.get(guess) {
-            Some(case) if case.0 == key => guess,
-            _ => self.cases.binary_search_by_key(&key, |case| case.0).unwrap_or(self.cases.len()),
+            Some(&(found, _)) if found == key => guess,
+            _ => self.cases.binary_search_by_key(&key, |&(key, _)| key).unwrap_or(self.cases.len()),
         }
     }
 
     #[inline]
     pub fn target(&self, arm: usize) -> Pc {
-        self.cases.get(arm).map_or(self.default, |case| case.1)
+        self.cases.get(arm).map_or(self.default, |&(_, to)| to)
     }
 
     pub fn targets(&self) -> impl Iterator<Item = Pc> {
@@ -281,6 +281,7 @@ impl RegisterCode {
     }
 
     pub(super) fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
+        debug_assert!(table.cases.is_sorted(), "`arm` searches them");
         self.switches.push(table);
         SwitchId((self.switches.len() - 1) as u16)
     }

@@ -63,7 +63,8 @@ impl Flow<'_> {
     }
 
     fn leave(&mut self, pc: Pc) {
-        let (code, instr) = (self.code, self.code.instrs[pc.index()]);
+        let code = self.code;
+        let instr = self.code.instrs[pc.index()];
         let mut references = self.states[pc.index()].clone().expect("a pending instruction has been reached");
         if let Instr::Call { args, .. } = instr {
             references.remove(args.index()..code.frame_size.into());

@@ -88,7 +88,9 @@ impl<'a> Plugin<'a> {
     /// The command for one of the jobs of `byval.launcher.Launcher`.
     pub fn launcher(&self, mut jvm_options: Vec<OsString>, job: &str) -> Command {
         let aot_cache = self.folder.join(AOT_CACHE);
-        jvm_options.extend(aot_cache.exists().then(|| option("-XX:AOTCache=", &aot_cache)));
+        if aot_cache.exists() {
+            jvm_options.push(option("-XX:AOTCache=", &aot_cache));
+        }
         self.launcher_with(&jvm_options, job)
     }
 

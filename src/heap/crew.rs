@@ -42,18 +42,22 @@ impl Work {
             is_given = !is_given;
             is_given
         });
-        let halve = |(array, window): &mut (Ref, Range<usize>)| {
+        let mut given = Work { objects: objects.collect(), slices: Vec::with_capacity(self.slices.len()) };
+        for (array, window) in &mut self.slices {
             let middle = window.start.midpoint(window.end);
-            (*array, middle..std::mem::replace(&mut window.end, middle))
-        };
-        Work { objects: objects.collect(), slices: self.slices.iter_mut().map(halve).collect() }
+            given.slices.push((*array, middle..window.end));
+            window.end = middle;
+        }
+        given
     }
 }
 
+/// The work that the threads of one trace have yet to take.
 #[derive(Default)]
 pub(super) struct Crew {
     pool: Mutex<Pool>,
     has_changed: Condvar,
+    /// Whether a worker is waiting. Busy ones read this without the lock.
     is_hungry: AtomicBool,
 }
 
@@ -91,7 +95,8 @@ impl Crew {
     /// Gives some of `work` away if a worker has none.
     pub fn share(&self, work: &mut Work) {
         if self.is_hungry.load(Relaxed) && work.is_worth_sharing() {
-            let (half, mut pool) = (work.split(), self.pool.lock());
+            let half = work.split();
+            let mut pool = self.pool.lock();
             pool.spare.push(half);
             self.is_hungry.store(pool.waiting > pool.spare.len(), Relaxed);
             self.has_changed.notify_one();

@@ -11,6 +11,9 @@ use parking_lot::Mutex;
 
 use super::object::{Ref, compress, decompress};
 
+/// A table grows by this many slots, which never move.
+const SLOTS_IN_CHUNK: usize = 256;
+
 #[derive(Default)]
 struct Slot {
     object: AtomicU32,
@@ -45,7 +48,7 @@ impl Table {
     fn add(&self, object: Option<Ref>) -> &'static Slot {
         let mut slots = self.0.lock();
         if slots.unused.is_empty() {
-            let chunk = Vec::from_iter((0..256).map(|_| Slot::default())).leak();
+            let chunk = Vec::from_iter((0..SLOTS_IN_CHUNK).map(|_| Slot::default())).leak();
             slots.chunks.push(chunk);
             slots.unused.extend(chunk.iter().rev());
         }
@@ -86,8 +89,9 @@ impl Table {
     /// Takes the slots that no longer point at young objects off the recent list.
     pub fn age(&self, mut is_young: impl FnMut(Ref) -> bool) {
         self.0.lock().recent.retain(|slot| {
-            slot.is_recent.store(slot.get().is_some_and(&mut is_young), Relaxed);
-            slot.is_recent.load(Relaxed)
+            let is_recent = slot.get().is_some_and(&mut is_young);
+            slot.is_recent.store(is_recent, Relaxed);
+            is_recent
         });
     }
 }

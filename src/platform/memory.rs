@@ -214,7 +214,8 @@ pub fn allocate_low(size: usize) -> NonNull<u8> {
         let Ok(chunk) = reserve(ample).or_else(|_| reserve(CHUNK_SIZE)) else {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; CHUNK_SIZE]>())
         };
-        let (len, start) = (chunk.len(), chunk.leak().as_ptr() as usize);
+        let len = chunk.len();
+        let start = chunk.leak().as_ptr() as usize;
         *unused = start..start + len;
     }
     unused.start += size;
@@ -244,7 +245,8 @@ pub fn expect_allocations(bytes: usize) {
 /// Maps a file for the rest of the process. It must be one that nobody rewrites, such as a part of the JDK.
 pub fn map_file(path: &std::path::Path) -> io::Result<&'static [u8]> {
     let file = std::fs::File::open(path)?;
-    let (bytes, descriptor) = (file.metadata()?.len() as usize, std::os::fd::AsRawFd::as_raw_fd(&file));
+    let bytes = file.metadata()?.len() as usize;
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(&file);
     // SAFETY: the kernel picks an unused address, and the pages are never unmapped or written.
     unsafe {
         match libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ, libc::MAP_PRIVATE, descriptor, 0) {

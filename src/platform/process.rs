@@ -8,8 +8,9 @@ use std::process::{Child, ExitStatus};
 
 /// Waits for a child to end, and also returns the most bytes that it ever had resident.
 pub fn wait_with_peak_memory(child: Child) -> io::Result<(ExitStatus, u64)> {
+    let mut status = 0;
     // SAFETY: all zeros are a valid `rusage`.
-    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     // SAFETY: the pointers are valid, and nobody else waits for a child that we own.
     if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
         return Err(io::Error::last_os_error());

@@ -37,7 +37,8 @@ fn first_use(body: &'static Body, mut pc: Pc, slot: usize) -> Option<String> {
     let mut holders = vec![slot];
     for _ in 0..REACH {
         pc = body.code.successors(pc).next()?;
-        let (operands, instr) = (body.code.operands(pc), body.code.instrs[pc.index()]);
+        let operands = body.code.operands(pc);
+        let instr = body.code.instrs[pc.index()];
         let is_read = operands.reads.iter().any(|run| holders.iter().any(|holder| run.contains(holder)));
         holders.retain(|holder| !operands.writes.contains(holder));
         return Some(match instr {

@@ -23,7 +23,8 @@ impl Classes {
         wanted: &[String],
     ) -> Result<Classes> {
         let mut classes = Classes { thread, loader, names: Vec::new() };
-        let (all, path) = (classes.all_in(subject)?, subject.path.display());
+        let all = classes.all_in(subject)?;
+        let path = subject.path.display();
         for wanted in wanted {
             let mut found: Vec<String> = all.iter().filter(|name| names::is_class(name, wanted)).cloned().collect();
             if found.is_empty() {
@@ -47,7 +48,8 @@ impl Classes {
             subject.class_files()?
         } else {
             self.jar_entries(&subject.root.to_string_lossy()).map_err(|thrown| {
-                let (path, why) = (subject.path.display(), self.explain(thrown));
+                let path = subject.path.display();
+                let why = self.explain(thrown);
                 Error::Explained(format!("{path} is no source file, class file, class folder or jar ({why})"))
             })?
         };

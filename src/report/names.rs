@@ -64,7 +64,8 @@ pub struct Location {
 
 impl Location {
     pub fn of(frame: JavaFrame) -> Location {
-        let (method, file) = (frame.method(), frame.method().class().file());
+        let method = frame.method();
+        let file = frame.method().class().file();
         let line = || method.info()?.code.as_ref()?.line_at(&file?.pool, frame.bytecode_pc()?.into());
         let class = method.class().to_string();
         Location { file: file.and_then(|file| file.source_file()), line: line(), class, method: method.name }

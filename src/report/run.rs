@@ -72,6 +72,7 @@ struct Deoptimization {
 }
 
 impl RunReport {
+    /// What the journal holds now. Polymorphic call sites come first.
     pub fn of(journal: &Journal) -> RunReport {
         let mut call_sites: Vec<_> = journal.bodies.lock().iter().copied().flat_map(hot_call_sites).collect();
         call_sites.sort_by_key(|site| (Reverse(site.receivers.len().min(3)), site.at.clone()));
@@ -89,8 +90,9 @@ fn boxes(journal: &Journal) -> Vec<Boxes> {
             cause: maker.map_or("made by native code".to_owned(), boxing::cause),
             inside: elsewhere.filter(|maker| !maker.method().is_native()).map(|maker| names::method(maker.method())),
         };
-        let total = totals.entry(kind).or_default();
-        *total = (total.0 + count, total.1 + count * class.shape().instance_size() as u64);
+        let (total_count, total_bytes) = totals.entry(kind).or_default();
+        *total_count += count;
+        *total_bytes += count * class.shape().instance_size() as u64;
     }
     let mut boxes: Vec<_> = totals.into_iter().map(|(kind, (count, bytes))| Boxes { kind, count, bytes }).collect();
     boxes.sort_by_key(|boxes| Reverse(boxes.bytes));
@@ -99,8 +101,10 @@ fn boxes(journal: &Journal) -> Vec<Boxes> {
 
 /// A lambda's class is called by its host, without the address that makes its name unique.
 fn class_name(class: &Class) -> String {
-    let name =
-        if class.is_hidden { class.name.rsplit_once('+').map_or(class.name, |parts| parts.0) } else { class.name };
+    let name = match class.name.rsplit_once('+') {
+        Some((host, _)) if class.is_hidden => host,
+        _ => class.name,
+    };
     names::type_name(FieldType::of_class(name))
 }
 

@@ -64,7 +64,9 @@ impl<'a> Type<'a> {
     /// Becomes `joined`, and says whether that is a change.
     #[inline]
     pub fn widen(&mut self, joined: Option<Self>) -> bool {
-        joined.map(|joined| *self = joined).is_some()
+        let Some(joined) = joined else { return false };
+        *self = joined;
+        true
     }
 
     /// Whether this is a flat value of the declared class.

@@ -18,6 +18,14 @@ pub enum Marker {
     Fill,
 }
 
+/// An instruction that calls a marker.
+#[derive(Clone, Copy)]
+pub struct MarkerCall<'a> {
+    pub marker: Marker,
+    /// The class in its descriptor.
+    pub class: &'a str,
+}
+
 impl Marker {
     /// The bytes of its `invokestatic`.
     pub(super) const LENGTH: u32 = 3;
@@ -39,8 +47,8 @@ impl Marker {
         all.into_iter().find(|marker| marker.name() == name)
     }
 
-    /// The marker that `invokestatic` of this method is, and the class in its descriptor.
-    pub(super) fn of<'a>(method: &MemberRef<'a>) -> Result<Option<(Marker, &'a str)>> {
+    /// The marker that `invokestatic` of this method is, if any.
+    pub(super) fn of<'a>(method: &MemberRef<'a>) -> Result<Option<MarkerCall<'a>>> {
         let Some(marker) = Marker::named(method.name) else { return Ok(None) };
         let MethodDescriptor { parameters, result } = MethodDescriptor::parse(method.descriptor)?;
         // Nothing checks the result of a call that is never made, so any other shape would be a free cast.
@@ -49,7 +57,7 @@ impl Marker {
             (Some(FieldType::Object(class)), _) | (Some(FieldType::Array(class)), Marker::Fill)
                 if *parameters == *expected =>
             {
-                Ok(Some((marker, class)))
+                Ok(Some(MarkerCall { marker, class }))
             }
             _ => reject!("Marker {} has the illegal descriptor {}", method.name, method.descriptor),
         }

@@ -1,8 +1,8 @@
 //! The steps of the instructions that name a field or a method.
 
-use super::Marker;
 use super::action::{Action, Call, Holder, Receiver};
 use super::frame::{Frame, Type};
+use super::marker::{Marker, MarkerCall};
 use super::step::Rules;
 use super::subtyping::Subtyping;
 use crate::classfile::{
@@ -12,8 +12,9 @@ use crate::code::Invoke;
 use crate::code::error::{Result, ensure, reject};
 
 /// The value class of a result that the following marker, if it is the `wanted` one, makes flat.
-fn flattened<'a>(result: FieldType, marker: Option<(Marker, &'a str)>, wanted: Marker) -> Option<&'a str> {
-    marker.filter(|&(marker, value)| marker == wanted && result == FieldType::Object(value)).map(|(_, value)| value)
+fn flattened<'a>(result: FieldType, marker: Option<MarkerCall<'a>>, wanted: Marker) -> Option<&'a str> {
+    let MarkerCall { marker, class } = marker?;
+    (marker == wanted && result == FieldType::Object(class)).then_some(class)
 }
 
 impl<'a> Rules<'a, '_> {
@@ -22,7 +23,7 @@ impl<'a> Rules<'a, '_> {
         frame: &mut Frame<'a>,
         opcode: Opcode,
         index: u16,
-        marker: Option<(Marker, &'a str)>,
+        marker: Option<MarkerCall<'a>>,
     ) -> Result<Action<'a>> {
         let Constant::Field(field) = self.class.pool.get(index)? else { reject!("Constant {index} is not a field") };
         ensure!(!field.class.starts_with('['), "An array has no field {}", field.name);
@@ -114,9 +115,9 @@ impl<'a> Rules<'a, '_> {
         })
     }
 
-    /// The marker that an instruction is, with its class.
+    /// The marker that an instruction is, if any.
     #[inline]
-    pub(super) fn marker(&self, bytecode: &Bytecode) -> Result<Option<(Marker, &'a str)>> {
+    pub(super) fn marker(&self, bytecode: &Bytecode) -> Result<Option<MarkerCall<'a>>> {
         match (bytecode.opcode, bytecode.operand) {
             (Opcode::Invokestatic, Operand::Pool(index)) if self.tracks_values() && self.class.knows_values => {
                 Marker::of(&self.class.pool.member(index)?)
@@ -142,9 +143,9 @@ impl<'a> Rules<'a, '_> {
         frame: &mut Frame<'a>,
         bytecode: &Bytecode,
         index: u16,
-        marker: Option<(Marker, &'a str)>,
+        marker: Option<MarkerCall<'a>>,
     ) -> Result<Action<'a>> {
-        if let Some((marker, class)) = self.marker(bytecode)? {
+        if let Some(MarkerCall { marker, class }) = self.marker(bytecode)? {
             return self.convert(frame, marker, class);
         }
         let (invoke, method) = self.callee(bytecode.opcode, index)?;
@@ -186,7 +187,8 @@ impl<'a> Rules<'a, '_> {
     }
 
     fn pop_receiver(&mut self, frame: &mut Frame<'a>, invoke: Invoke, method: &MemberRef<'a>) -> Result<Type<'a>> {
-        let (this, named) = (Type::Reference(self.class.name), Type::Reference(method.class));
+        let this = Type::Reference(self.class.name);
+        let named = Type::Reference(method.class);
         if invoke != Invoke::Special {
             let receiver = self.pop(frame, named)?;
             if invoke == Invoke::Virtual {
@@ -209,7 +211,7 @@ impl<'a> Rules<'a, '_> {
         frame: &mut Frame<'a>,
         method: &MemberRef<'a>,
         mut call: Call<'a>,
-        marker: Option<(Marker, &'a str)>,
+        marker: Option<MarkerCall<'a>>,
     ) -> Result<Action<'a>> {
         let blank = frame.pop()?;
         call.receiver = Receiver::Blank;
@@ -241,11 +243,8 @@ impl<'a> Rules<'a, '_> {
                     method.class
                 );
                 self.check_protected(method, made)?;
-                let is_alone_on_top = frame
-                    .stack
-                    .iter()
-                    .position(|&entry| entry == blank)
-                    .is_some_and(|first| first + 1 == frame.stack.len());
+                let lowest_copy = frame.stack.iter().position(|&entry| entry == blank);
+                let is_alone_on_top = lowest_copy.is_some_and(|lowest| lowest + 1 == frame.stack.len());
                 call.flat =
                     flattened(FieldType::Object(method.class), marker, Marker::Unbox).filter(|_| is_alone_on_top);
                 if let Some(value) = call.flat {

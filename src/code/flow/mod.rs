@@ -22,6 +22,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::error::{Result, ensure, reject};
 use crate::classfile::{Bytecode, Handler, Opcode, Operand};
+use marker::MarkerCall;
 use subroutine::{Context, Subroutines};
 
 /// Bounds the time and memory that one method may cost, both counted in entries of frames.
@@ -85,6 +86,7 @@ struct Entry<'a> {
     is_stale: bool,
 }
 
+/// The frames of all blocks of one method, and a walk through one of them.
 pub(super) struct Flow<'a, 'h> {
     pub rules: Rules<'a, 'h>,
     /// The types after the instruction at `pc`.
@@ -107,7 +109,8 @@ pub(super) struct Flow<'a, 'h> {
 }
 
 impl<'a, 'h> Flow<'a, 'h> {
-    pub fn new((rules, initial): (Rules<'a, 'h>, Frame<'a>)) -> Result<Self> {
+    /// Finds the blocks of a method whose first frame is `initial`.
+    pub fn new(rules: Rules<'a, 'h>, initial: Frame<'a>) -> Result<Self> {
         let code = rules.code;
         let mut starts: SmallVec<[u32; 16]> = smallvec![0];
         let mut loops = SmallVec::new();
@@ -118,7 +121,9 @@ impl<'a, 'h> Flow<'a, 'h> {
             if matches!(bytecode.operand, Operand::Target(_) | Operand::Switch(_)) {
                 for target in bytecode.targets() {
                     starts.push(target);
-                    loops.extend((target <= pc).then_some(target));
+                    if target <= pc {
+                        loops.push(target);
+                    }
                 }
             }
             pc = bytecode.next;
@@ -179,7 +184,11 @@ impl<'a, 'h> Flow<'a, 'h> {
 
     /// Whether two blocks belong to the same copy of the code.
     pub fn share_context(&self, a: Block, b: Block) -> bool {
-        a / self.starts.len() == b / self.starts.len()
+        self.context_of(a) == self.context_of(b)
+    }
+
+    fn context_of(&self, block: Block) -> Context {
+        Context((block / self.starts.len()) as u16)
     }
 
     /// Starts a walk through a block, unless nothing reaches it.
@@ -188,13 +197,14 @@ impl<'a, 'h> Flow<'a, 'h> {
         entry.is_stale = false;
         self.frame.assign(&entry.frame);
         let index = block % self.starts.len();
-        self.context = Context((block / self.starts.len()) as u16);
+        self.context = self.context_of(block);
         self.pc = self.starts[index];
         self.next = self.pc;
         self.end = self.starts.get(index + 1).copied().unwrap_or(self.rules.code.bytecode.len() as u32);
         self.coverage.locals_changed();
-        self.budget
-            .work(self.frame.size() + (self.end - self.pc) as usize * (1 + self.rules.code.handlers.len() / 8))?;
+        let bytes = (self.end - self.pc) as usize;
+        let work_per_byte = 1 + self.rules.code.handlers.len() / 8;
+        self.budget.work(self.frame.size() + bytes * work_per_byte)?;
         Ok(true)
     }
 
@@ -211,6 +221,7 @@ impl<'a, 'h> Flow<'a, 'h> {
     /// Applies the next instruction, and passes the frame on to wherever it may jump or throw.
     #[inline]
     pub fn advance(&mut self) -> Result<Action<'a>> {
+        debug_assert!(self.next < self.end, "`fall_through` ends the walk of a block");
         self.pc = self.next;
         let code = self.rules.code;
         let bytecode = Bytecode::decode(code.bytecode, self.pc)?;
@@ -228,7 +239,7 @@ impl<'a, 'h> Flow<'a, 'h> {
     }
 
     /// The marker that the next instruction is, unless a jump lands on it.
-    fn next_marker(&self) -> Result<Option<(Marker, &'a str)>> {
+    fn next_marker(&self) -> Result<Option<MarkerCall<'a>>> {
         if self.next >= self.end {
             return Ok(None);
         }
@@ -265,7 +276,7 @@ impl<'a, 'h> Flow<'a, 'h> {
 
     /// The block in which a jump from `from` to `pc` continues.
     pub fn block_at(&self, from: Block, pc: u32) -> Result<Block> {
-        self.block_in(self.subroutines.owner(Context((from / self.starts.len()) as u16), pc), pc)
+        self.block_in(self.subroutines.owner(self.context_of(from), pc), pc)
     }
 
     fn block_in(&self, context: Context, pc: u32) -> Result<Block> {

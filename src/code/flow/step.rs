@@ -1,8 +1,8 @@
 //! The effect of each instruction on a [`Frame`]. Verification and translation both take their steps here.
 
-use super::Marker;
 use super::action::Action;
 use super::frame::{Frame, Type};
+use super::marker::{Marker, MarkerCall};
 use super::subtyping::{Subtyping, array_of, element_name};
 use crate::classfile::{
     Bytecode, CONSTRUCTOR, ClassFile, Code, Constant, FieldType, FlatMarks, Handler, MethodDescriptor, MethodInfo,
@@ -84,7 +84,7 @@ impl<'a, 'h> Rules<'a, 'h> {
         &mut self,
         frame: &mut Frame<'a>,
         bytecode: &Bytecode<'a>,
-        marker: Option<(Marker, &'a str)>,
+        marker: Option<MarkerCall<'a>>,
     ) -> Result<Action<'a>> {
         use Opcode::*;
         let opcode = bytecode.opcode;
@@ -133,7 +133,10 @@ impl<'a, 'h> Rules<'a, 'h> {
                 _ => Action::If { when: condition(opcode), operands: popped.len(), target },
             }),
             (Operand::Switch(switch), _) => {
-                ensure!(switch.cases().is_sorted_by(|a, b| a.0 < b.0), "The keys of a lookupswitch are out of order");
+                ensure!(
+                    switch.cases().is_sorted_by(|(earlier, _), (later, _)| earlier < later),
+                    "The keys of a lookupswitch are out of order"
+                );
                 pop_kinds(frame, popped).map(|()| Action::Switch(switch))
             }
             (Operand::None, _) if among(Iaload, Saload) => self.array_load(frame, opcode, marker),
@@ -294,12 +297,14 @@ impl<'a, 'h> Rules<'a, 'h> {
         &mut self,
         frame: &mut Frame<'a>,
         opcode: Opcode,
-        marker: Option<(Marker, &'a str)>,
+        marker: Option<MarkerCall<'a>>,
     ) -> Result<Action<'a>> {
         let scalar = ELEMENTS[opcode as usize - Opcode::Iaload as usize];
         let element = self.pop_element(frame, scalar)?;
-        let flat =
-            marker.filter(|&(marker, _)| marker == Marker::Read && scalar == Scalar::Ref).map(|(_, value)| value);
+        let flat = match (marker, scalar) {
+            (Some(MarkerCall { marker: Marker::Read, class }), Scalar::Ref) => Some(class),
+            _ => None,
+        };
         frame.stack.push(flat.map_or(element, Type::Flat));
         Ok(Action::ArrayLoad { scalar, flat, exact: flat.map(Type::Reference) == Some(element) })
     }
@@ -345,7 +350,8 @@ fn kind(letter: u8) -> Kind {
 #[inline]
 fn pop_kinds(frame: &mut Frame, letters: &[u8]) -> Result<()> {
     for &letter in letters.iter().rev() {
-        let (found, kind) = (frame.pop()?, kind(letter));
+        let found = frame.pop()?;
+        let kind = kind(letter);
         let expected = if kind == Kind::Ref { Type::Reference(OBJECT) } else { kind.into() };
         let fits = found.moves_as(kind) && !matches!(found, Type::UnfinishedValue);
         ensure!(fits, "Bad type on operand stack: expected {expected}, found {found}");
@@ -388,13 +394,15 @@ fn condition(opcode: Opcode) -> Condition {
         Ifge | IfIcmpge => Condition::GreaterOrEqual,
         Ifgt | IfIcmpgt => Condition::Greater,
         Ifle | IfIcmple => Condition::LessOrEqual,
-        _ => Condition::NotEqual,
+        Ifne | IfIcmpne | IfAcmpne | Ifnonnull => Condition::NotEqual,
+        _ => unreachable!("{} is no conditional branch", opcode.mnemonic()),
     }
 }
 
 fn arithmetic<'a>(opcode: Opcode, kind: Kind) -> Action<'a> {
     use Opcode::*;
-    let (unary, binary) = (|op| Action::Unary(op, kind), |op| Action::Binary(op, kind));
+    let unary = |op| Action::Unary(op, kind);
+    let binary = |op| Action::Binary(op, kind);
     match opcode {
         Iadd | Ladd | Fadd | Dadd => binary(BinaryOp::Add),
         Isub | Lsub | Fsub | Dsub => binary(BinaryOp::Sub),
@@ -416,6 +424,7 @@ fn arithmetic<'a>(opcode: Opcode, kind: Kind) -> Action<'a> {
         I2b => unary(UnaryOp::ToByte),
         I2c => unary(UnaryOp::ToChar),
         I2s => unary(UnaryOp::ToShort),
-        _ => unary(UnaryOp::Neg),
+        Ineg | Lneg | Fneg | Dneg => unary(UnaryOp::Neg),
+        _ => unreachable!("{} is no arithmetic", opcode.mnemonic()),
     }
 }

@@ -70,6 +70,7 @@ impl Subroutines {
 
     /// Where `ret` continues.
     pub fn leave(&self, context: Context) -> (Context, u32) {
+        debug_assert_ne!(context, Context::METHOD, "only `jsr` makes a return address");
         let Activation { caller, return_pc, .. } = self.activation(context);
         (caller, return_pc)
     }
@@ -89,6 +90,7 @@ impl Subroutines {
         self.contexts[usize::from(context.0)]
     }
 
+    /// A context and its callers, out to the method's own.
     fn chain(&self, innermost: Context) -> impl Iterator<Item = Context> {
         std::iter::successors(Some(innermost), |&context| {
             (context != Context::METHOD).then(|| self.activation(context).caller)
@@ -103,9 +105,8 @@ impl Body {
         let mut contains = vec![false; code.bytecode.len()];
         let mut pending = vec![entry];
         while let Some(pc) = pending.pop() {
-            if contains.get_mut(pc as usize).is_none_or(|seen| std::mem::replace(seen, true)) {
-                continue;
-            }
+            let Some(seen @ false) = contains.get_mut(pc as usize) else { continue };
+            *seen = true;
             budget.work(1 + code.handlers.len())?;
             let bytecode = Bytecode::decode(code.bytecode, pc)?;
             if !matches!(bytecode.opcode, Jsr | JsrW) {
@@ -116,11 +117,11 @@ impl Body {
             if !stops && !matches!(bytecode.operand, Operand::Switch(_)) {
                 pending.push(bytecode.next);
             }
-            let handlers = code
-                .handlers
-                .iter()
-                .filter(|handler| handler.covers(pc) && contains.get(usize::from(handler.target)) == Some(&false));
-            pending.extend(handlers.map(|handler| u32::from(handler.target)));
+            for handler in &code.handlers {
+                if handler.covers(pc) && contains.get(usize::from(handler.target)) == Some(&false) {
+                    pending.push(handler.target.into());
+                }
+            }
         }
         Ok(Body { entry, contains })
     }

@@ -244,7 +244,8 @@ impl Translator<'_> {
 
     /// Whatever is thrown out of the method runs its epilogue on the way.
     fn add_epilogue_handler(&mut self) {
-        let (exception, end) = (self.slots.stack_base(), self.out.here());
+        let exception = self.slots.stack_base();
+        let end = self.out.here();
         let start = self.labels[0].start.unwrap_or(end);
         self.out.reserve(exception + 1);
         self.out.code.handlers.push(Handler { start, end, to: end, catch: None, exception: reg(exception) });

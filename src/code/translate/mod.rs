@@ -100,7 +100,7 @@ impl<'t> Translator<'t> {
             signature.parameters.iter().map(|form| ArgumentSize { locals: words(form), slots: form.width() });
         let slots = Slots::new(rules.code.max_locals, first_local, arguments, reserved);
 
-        let flow = Flow::new((rules, initial))?;
+        let flow = Flow::new(rules, initial)?;
         let labels = Label::guess(&flow)?;
         Ok(Translator {
             flow,

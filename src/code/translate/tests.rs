@@ -213,7 +213,9 @@ impl Model {
             (8 | 9, Some((FieldType::Object(class), leaves))) if class != "Empty" => {
                 let field = &Values.value_layout(class).unwrap().fields[n % 2];
                 code.field(Getfield, class, field.name, field.descriptor);
-                field.form.value().inspect(|nested| _ = mark(code, Marker::Read, nested.name));
+                if let Some(nested) = field.form.value() {
+                    mark(code, Marker::Read, nested.name);
+                }
                 *self.stack.last_mut().unwrap() =
                     (FieldType::parse(field.descriptor).unwrap(), leaves[field.slots.clone()].to_vec());
             }

@@ -44,7 +44,7 @@ fn infer_types<'a>(
 ) -> Result<()> {
     let (mut rules, initial) = Rules::new(class, method, FlatMarks::default(), Subtyping::Checked(classes))?;
     check_structure(&mut rules, pc)?;
-    solve(Flow::new((rules, initial))?, pc)
+    solve(Flow::new(rules, initial)?, pc)
 }
 
 fn follow_values<'a>(
@@ -54,7 +54,8 @@ fn follow_values<'a>(
     pc: &mut u32,
 ) -> Result<()> {
     let marks = method.flat.with_receiver(class.value.is_some());
-    solve(Flow::new(Rules::new(class, method, marks, Subtyping::Names)?)?, pc)
+    let (rules, initial) = Rules::new(class, method, marks, Subtyping::Names)?;
+    solve(Flow::new(rules, initial)?, pc)
 }
 
 fn solve(mut flow: Flow, pc: &mut u32) -> Result<()> {

@@ -30,7 +30,9 @@ impl<'a> StackMap<'a> {
 
     /// The frame that is declared at exactly this offset.
     pub fn at(&self, pc: u32) -> Option<&Frame<'a>> {
-        self.0.binary_search_by_key(&pc, |(pc, _)| *pc).ok().map(|index| &self.0[index].1)
+        let index = self.0.binary_search_by_key(&pc, |(pc, _)| *pc).ok()?;
+        let (_, frame) = &self.0[index];
+        Some(frame)
     }
 }
 
@@ -51,14 +53,18 @@ impl<'a> Decoder<'a, '_, '_> {
         };
         let mut frame = Frame { locals: previous.locals.clone(), ..Frame::empty() };
         match tag {
+            // The same locals, and one operand.
             64..=127 | 247 => frame.stack.push(self.entry()?),
+            // Up to three locals fewer.
             248..=250 => {
                 for _ in tag..251 {
                     ensure!(frame.locals.pop().is_some(), "Stack map frame drops more locals than there are");
                     frame.locals.pop_if(|first_half| first_half.words() == 2);
                 }
             }
+            // Up to three locals more.
             252..=254 => self.append_locals(&mut frame, (tag - 251).into())?,
+            // Everything spelled out.
             255 => {
                 frame.locals.clear();
                 let locals = self.reader.u16()?;

@@ -13,6 +13,7 @@ macro_rules! ensure {
 }
 
 impl Graph {
+    /// The first broken invariant, in words.
     pub fn check(&self) -> Result<(), String> {
         let cfg = Cfg::of(self);
         let mut places: SecondaryMap<Value, Option<(Block, usize)>> = SecondaryMap::new();

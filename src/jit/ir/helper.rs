@@ -88,7 +88,8 @@ functions! {
 
 impl Helper {
     pub fn new<Prefix, F: Function<Prefix>>(name: &'static str, function: F, effect: Effect) -> Helper {
-        let (parameters, result) = (F::PARAMETERS, F::RESULT);
+        let parameters = F::PARAMETERS;
+        let result = F::RESULT;
         Helper { name, address: function.address(), parameters, result, effect, enters_runtime: false }
     }
 }

@@ -36,7 +36,8 @@ impl Counted {
             }
 
             let side = graph[condition].args.iter().position(|arg| graph[candidate.header].phis.contains(arg))?;
-            let (counter, limit) = (graph[condition].args[side], graph[condition].args[1 - side]);
+            let counter = graph[condition].args[side];
+            let limit = graph[condition].args[1 - side];
             let (base, step) = graph.with_constant(graph[counter].args[1], BinaryOp::Add)?;
             // It stays while `counter < limit`, `limit < counter`, or the negation of either.
             let counts_up = (side == 0) == yes_stays;

@@ -73,7 +73,8 @@ impl Memory {
 
     /// Notes what a node does, and returns a value that makes it needless.
     pub fn visit(&mut self, graph: &Graph, node: Value) -> Option<Value> {
-        let (data, effect) = (&graph[node], graph[node].op.effect());
+        let data = &graph[node];
+        let effect = graph[node].op.effect();
         let is_scalar = !data.is_vector && data.args.iter().all(|&arg| !graph[arg].is_vector);
         let content = match (data.op, effect) {
             (Op::Load(access), Effect::Reads) if is_scalar => {

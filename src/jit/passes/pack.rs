@@ -297,7 +297,8 @@ impl Packer<'_> {
 
     /// A load and the one next to it, if they can be one.
     fn load_that_holds(&self, lane: Value) -> Option<Lanes> {
-        let (place, nodes) = (*self.places.get(&lane)?, &self.graph[self.block].nodes);
+        let place = *self.places.get(&lane)?;
+        let nodes = &self.graph[self.block].nodes;
         let pairs = nodes[place.saturating_sub(1)..].windows(2).take(2).map(Lanes::from_slice);
         pairs.filter(|pair| pair.contains(&lane)).find(|pair| self.is_one_load(pair))
     }
@@ -347,7 +348,8 @@ impl Packer<'_> {
 
     /// A vector stands after the last of its scalars, and so after the vectors of their operands.
     fn insert(&mut self, lanes: &Lanes, op: Op, args: &[Value]) -> Value {
-        let (kind, position) = (self.graph[lanes[0]].kind, self.graph[lanes[0]].position);
+        let kind = self.graph[lanes[0]].kind;
+        let position = self.graph[lanes[0]].position;
         let node = self.graph.new_node(op, kind, args, position);
         self.graph[node].is_vector = !matches!(op, Op::Store(_));
         let end = lanes.iter().filter_map(|lane| self.places.get(lane)).max().map_or(0, |place| place + 1);
@@ -398,7 +400,8 @@ impl Packer<'_> {
     /// States, and the code after the loop, get the scalars from the lanes.
     fn carry(&mut self, phis: &Lanes, next: &Lanes) -> Value {
         let header = self.header.expect("only a loop carries values");
-        let (kind, position) = (self.graph[phis[0]].kind, self.graph[phis[0]].position);
+        let kind = self.graph[phis[0]].kind;
+        let position = self.graph[phis[0]].position;
         let initial: Lanes = phis.iter().map(|&phi| self.graph[phi].args[0]).collect();
         let initial = self.graph.at(self.graph[header].predecessors[0], position).vector(Op::Pack, kind, &initial);
         let vector = self.graph.new_phi(header, &[initial; 2]);

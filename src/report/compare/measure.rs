@@ -85,7 +85,8 @@ fn byval() -> Result<PathBuf> {
 
 /// A VM never returns to its caller, so this one gets a process of its own.
 pub fn layouts(plan: &Plan<'_>) -> Result<Layouts> {
-    let (byval, subject) = (byval()?, plan.subject);
+    let byval = byval()?;
+    let subject = plan.subject;
     let mut command = Command::new(&byval);
     command.args(["layout", "--json", "--class-path", &subject.class_path()]).arg(&subject.root);
     let output = command.stderr(Stdio::inherit()).output().map_err(Error::io("start", &byval))?;
@@ -144,7 +145,8 @@ impl<'a> Runner<'a> {
 
     fn execute(&self, machine: Machine, mut command: Command) -> Result<Run> {
         let file = || NamedTempFile::new_in(&self.scratch).map_err(Error::io("write to", self.scratch.path()));
-        let ((stdout, output), (stderr, complaints)) = (file()?.into_parts(), file()?.into_parts());
+        let (stdout, output) = file()?.into_parts();
+        let (stderr, complaints) = file()?.into_parts();
         command.args(&self.plan.command).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let start = Instant::now();
         let ended = command.spawn().and_then(wait_with_peak_memory);
@@ -186,7 +188,8 @@ fn parse_callgrind(profile: &str) -> Option<CacheMisses> {
             .filter_map(|(_, count)| count.parse::<u64>().ok())
             .sum()
     };
-    let (l1_misses, last_level_misses) = (sum(&["D1mr", "D1mw"]), sum(&["DLmr", "DLmw"]));
+    let l1_misses = sum(&["D1mr", "D1mw"]);
+    let last_level_misses = sum(&["DLmr", "DLmw"]);
     Some(CacheMisses { instructions: sum(&["Ir"]), l1_misses, last_level_misses })
 }
 

@@ -62,11 +62,27 @@ struct Spread {
 /// One row of the table, and one chart of the page.
 struct Measure {
     title: &'static str,
-    of: fn(&Figures) -> Option<(f64, String)>,
+    /// `None` where it was not measured.
+    of: fn(&Figures) -> Option<Reading>,
 }
 
-fn count(number: u64) -> (f64, String) {
-    (number as f64, grouped(number))
+/// A figure as a number, and as it is shown.
+struct Reading {
+    amount: f64,
+    text: String,
+}
+
+fn count(number: u64) -> Reading {
+    Reading { amount: number as f64, text: grouped(number) }
+}
+
+fn bytes(bytes: u64, is_estimate: bool) -> Reading {
+    let about = if is_estimate { "~" } else { "" };
+    Reading { amount: bytes as f64, text: format!("{about}{}", size(bytes)) }
+}
+
+fn time(seconds: f64) -> Reading {
+    Reading { amount: seconds, text: duration(seconds) }
 }
 
 fn duration(seconds: f64) -> String {
@@ -75,15 +91,9 @@ fn duration(seconds: f64) -> String {
 
 const TIME: &str = "time";
 const MEASURES: [Measure; 7] = [
-    Measure { title: TIME, of: |figures| Some((figures.seconds.median, duration(figures.seconds.median))) },
-    Measure {
-        title: "allocated",
-        of: |figures| {
-            let about = if figures.allocation_is_estimate { "~" } else { "" };
-            Some((figures.allocated_bytes as f64, format!("{about}{}", size(figures.allocated_bytes))))
-        },
-    },
-    Measure { title: "peak memory", of: |run| Some((run.peak_memory_bytes as f64, size(run.peak_memory_bytes))) },
+    Measure { title: TIME, of: |figures| Some(time(figures.seconds.median)) },
+    Measure { title: "allocated", of: |figures| Some(bytes(figures.allocated_bytes, figures.allocation_is_estimate)) },
+    Measure { title: "peak memory", of: |figures| Some(bytes(figures.peak_memory_bytes, false)) },
     Measure { title: "collections", of: |figures| Some(count(figures.collections)) },
     Measure { title: "instructions", of: |figures| figures.cache.map(|cache| count(cache.instructions)) },
     Measure { title: "L1 data misses", of: |figures| figures.cache.map(|cache| count(cache.l1_misses)) },
@@ -122,7 +132,8 @@ impl Comparison {
         let mut runs = Machine::ALL.map(|machine| (machine, Vec::new()));
         for round in 1..=plan.runs {
             for (machine, runs) in &mut runs {
-                let (name, total) = (machine.name(), plan.runs);
+                let name = machine.name();
+                let total = plan.runs;
                 runs.push(progress.during(format_args!("{name}, run {round} of {total}"), || runner.time(*machine))?);
             }
         }
@@ -142,9 +153,11 @@ impl Comparison {
             notes.push(if simulates { measure::CACHE_NOTE } else { measure::NO_VALGRIND }.to_owned());
         }
         let read = |run: &Run| fs::read(&run.output).map_err(Error::io("read", &run.output));
-        let outputs =
-            runs.iter().map(|(machine, runs)| Ok((machine.name(), runs.iter().map(read).collect::<Result<_>>()?)));
-        let outputs = Agreement::of(&outputs.collect::<Result<Vec<_>>>()?);
+        let mut outputs = Vec::new();
+        for (machine, runs) in &runs {
+            outputs.push((machine.name(), runs.iter().map(read).collect::<Result<_>>()?));
+        }
+        let outputs = Agreement::of(&outputs);
         if !outputs.agree && plan.runs == 1 {
             notes.push("With --runs 2 or more, numbers that change from run to run are not compared.".to_owned());
         }
@@ -164,7 +177,8 @@ impl Comparison {
 
     /// As in `3.1x`: the figure of one of the others over the flat one.
     fn ratio(&self, measure: &Measure, figures: &Figures) -> Option<String> {
-        let ((flat, _), (other, _)) = ((measure.of)(&self.results[0])?, (measure.of)(figures)?);
+        let flat = (measure.of)(&self.results[0])?.amount;
+        let other = (measure.of)(figures)?.amount;
         (flat > 0.0).then(|| format!("{:.*}x", if other < 10.0 * flat { 2 } else { 0 }, other / flat))
     }
 
@@ -190,6 +204,7 @@ impl Figures {
 
 impl Spread {
     fn of(samples: Vec<f64>) -> Spread {
+        debug_assert!(!samples.is_empty(), "there is at least one run");
         let mut sorted = samples.clone();
         sorted.sort_by(f64::total_cmp);
         let last = sorted.len() - 1;
@@ -215,14 +230,20 @@ impl fmt::Display for Comparison {
             writeln!(f, "{}", span(if self.outputs.agree { GOOD } else { COSTLY }, line))?;
         }
         let mut table = Table::new(2, "<>>>>>");
-        let (names, others) = (self.results.iter().map(|figures| figures.name.to_owned()), &self.results[1..]);
+        let names = self.results.iter().map(|figures| figures.name.to_owned());
+        let others = &self.results[1..];
         let ratios = others.iter().map(|figures| format!("{}/flat", figures.name));
         table.heading([String::new()].into_iter().chain(names).chain(ratios));
         for measure in self.measures() {
-            let cells = self.results.iter().map(|figures| (measure.of)(figures).map(|(_, text)| text));
-            let cells = cells.chain(others.iter().map(|figures| self.ratio(measure, figures)));
-            table
-                .row([plain(measure.title)].into_iter().chain(cells.map(|cell| plain(cell.as_deref().unwrap_or("-")))));
+            let or_dash = |text: Option<String>| plain(text.as_deref().unwrap_or("-"));
+            let mut row = vec![plain(measure.title)];
+            for figures in &self.results {
+                row.push(or_dash((measure.of)(figures).map(|reading| reading.text)));
+            }
+            for figures in others {
+                row.push(or_dash(self.ratio(measure, figures)));
+            }
+            table.row(row);
             if measure.title == TIME {
                 let spreads = self.results.iter().map(|figures| figures.seconds.to_string());
                 table.heading(["  spread".to_owned()].into_iter().chain(spreads));

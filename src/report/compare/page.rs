@@ -1,6 +1,6 @@
 //! A comparison as one web page that needs nothing else: bar charts, and a drawing of each layout.
 
-use super::{Comparison, Measure, Plan, TIME, measure};
+use super::{Comparison, Figures, Measure, Plan, Reading, TIME, measure};
 use crate::report::Result;
 use crate::report::layout::{CACHE_LINE, Cell, CellKind, ClassLayout, Element, Record};
 
@@ -19,7 +19,8 @@ fn escape(text: impl ToString) -> String {
 }
 
 pub fn page(comparison: &Comparison, plan: &Plan<'_>) -> Result<String> {
-    let (program, method) = (escape(&comparison.program), comparison.method());
+    let program = escape(&comparison.program);
+    let method = comparison.method();
     let differs = if comparison.outputs.agree { "" } else { " differs" };
     let verdict = escape(comparison.outputs.lines().join("\n"));
     let charts: String = comparison.measures().map(|measure| chart(comparison, measure)).collect();
@@ -56,17 +57,30 @@ fn svg(rows: usize, description: &str, shapes: &str) -> String {
     format!("<svg viewBox=\"0 0 {WIDTH} {height}\" role=img aria-label=\"{}\">\n{shapes}</svg>\n", escape(description))
 }
 
+/// The reading of one way to run the program.
+struct Bar<'a> {
+    /// Its place among the results, which picks its colour.
+    index: usize,
+    figures: &'a Figures,
+    reading: Reading,
+}
+
 fn chart(comparison: &Comparison, measure: &Measure) -> String {
     const LEFT: f64 = 66.0;
     const LONGEST: f64 = WIDTH - LEFT - 165.0;
     let is_time = measure.title == TIME;
-    let bars = comparison.results.iter().enumerate();
-    let bars: Vec<_> = bars.filter_map(|(index, figures)| Some((index, figures, (measure.of)(figures)?))).collect();
-    let reach = bars.iter().map(|(_, figures, (amount, _))| if is_time { figures.seconds.max } else { *amount });
+    let mut bars = Vec::new();
+    for (index, figures) in comparison.results.iter().enumerate() {
+        if let Some(reading) = (measure.of)(figures) {
+            bars.push(Bar { index, figures, reading });
+        }
+    }
+    let reach = bars.iter().map(|bar| if is_time { bar.figures.seconds.max } else { bar.reading.amount });
     let scale = LONGEST / reach.fold(f64::EPSILON, f64::max);
     let mut shapes = String::new();
-    for (row, (index, figures, (amount, text))) in bars.iter().enumerate() {
-        let (middle, length) = ((row as f64 + 0.5) * ROW, (amount * scale).max(1.0));
+    for (row, Bar { index, figures, reading: Reading { amount, text } }) in bars.iter().enumerate() {
+        let middle = (row as f64 + 0.5) * ROW;
+        let length = (amount * scale).max(1.0);
         let top = middle - 10.0;
         shapes += &format!("<text y=\"{middle}\">{}</text>", figures.name);
         shapes += &format!(r#"<rect class="bar{index}" x="{LEFT}" y="{top}" width="{length:.1}" height="20" rx="2"/>"#);
@@ -81,7 +95,7 @@ fn chart(comparison: &Comparison, measure: &Measure) -> String {
         shapes += &format!("<text x=\"{:.1}\" y=\"{middle}\">{text}{}</text>\n", end + 8.0, ratio.unwrap_or_default());
     }
     let title = if is_time { "time, with the fastest and the slowest run" } else { measure.title };
-    let figures: Vec<_> = bars.iter().map(|(_, figures, (_, text))| format!("{} {text}", figures.name)).collect();
+    let figures: Vec<_> = bars.iter().map(|bar| format!("{} {}", bar.figures.name, bar.reading.text)).collect();
     format!("<section><h3>{title}</h3>\n{}</section>\n", svg(bars.len(), &figures.join(", "), &shapes))
 }
 
@@ -110,7 +124,8 @@ fn class_drawing(class: &ClassLayout) -> String {
     };
     let flat = side("Flat", &class.flat, class.array.as_ref().map(|array| &array.flat));
     let boxed = side("Boxed", &class.boxed, class.array.as_ref().map(|array| &array.boxed));
-    let (kind, name) = (if class.is_value { "value class" } else { "class" }, escape(&class.name));
+    let kind = if class.is_value { "value class" } else { "class" };
+    let name = escape(&class.name);
     format!("<section><h3>{kind} {name}</h3>\n<div class=sides>\n{flat}{boxed}</div></section>\n")
 }
 
@@ -118,7 +133,8 @@ fn class_drawing(class: &ClassLayout) -> String {
 const MARGIN: f64 = 34.0;
 
 fn block(kind: CellKind, (left, width): (f64, f64), row: u32, label: &str, hint: &str) -> String {
-    let (top, room) = (f64::from(row) * ROW, (width / LETTER_WIDTH) as usize);
+    let top = f64::from(row) * ROW;
+    let room = (width / LETTER_WIDTH) as usize;
     let label: String = match label.chars().count().checked_sub(room) {
         None | Some(0) => label.to_owned(),
         Some(_) if room < 3 => String::new(),
@@ -147,9 +163,10 @@ fn record_drawing(record: &Record) -> String {
         )
     };
     let cell = |Cell { offset, size, kind, type_name, name }: &Cell| {
-        let place = (MARGIN + f64::from(offset % WORD) * BYTE, f64::from(*size) * BYTE);
+        let left = MARGIN + f64::from(offset % WORD) * BYTE;
+        let width = f64::from(*size) * BYTE;
         let declaration = format!("{type_name} {name}");
-        let fits = declaration.chars().count() as f64 * LETTER_WIDTH <= place.1;
+        let fits = declaration.chars().count() as f64 * LETTER_WIDTH <= width;
         let label = if *kind == CellKind::Padding {
             ""
         } else if fits {
@@ -157,7 +174,7 @@ fn record_drawing(record: &Record) -> String {
         } else {
             name
         };
-        block(*kind, place, offset / WORD, label, &format!("{}: {size} bytes at {offset}", declaration.trim()))
+        block(*kind, (left, width), offset / WORD, label, &format!("{}: {size} bytes at {offset}", declaration.trim()))
     };
     let cells = record.cells.iter().filter(|cell| cell.offset / WORD < rows).map(cell);
     let drawing = svg(rows as usize, &record.to_string(), &(0..rows).map(offset).chain(cells).collect::<String>());
@@ -168,7 +185,8 @@ fn record_drawing(record: &Record) -> String {
 /// As many elements as one line of the cache holds.
 fn cache_line(element: &Element) -> String {
     const BYTE: f64 = (WIDTH - MARGIN) / CACHE_LINE as f64;
-    let (line, bytes) = (u64::from(CACHE_LINE), element.bytes.max(1));
+    let line = u64::from(CACHE_LINE);
+    let bytes = element.bytes.max(1);
     let elements = (0..line.div_ceil(bytes)).map(|index| {
         let place = (MARGIN + (index * bytes) as f64 * BYTE, bytes.min(line - index * bytes) as f64 * BYTE);
         let kind = if (index + 1).saturating_mul(bytes) <= line { CellKind::Primitive } else { CellKind::Padding };

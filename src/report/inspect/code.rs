@@ -46,8 +46,10 @@ impl Bytecodes {
             if marks.is_empty() && body.is_some() && is_marker(file, &bytecode) {
                 marks.push(Mark { kind: MarkKind::Flat, text: "no code: it stays flat".to_owned() });
             }
-            let (offset, mnemonic) = (bytecode.pc, bytecode.opcode.mnemonic());
-            let (line, operand) = (code.line_at(&file.pool, offset), operand(file, &bytecode));
+            let offset = bytecode.pc;
+            let mnemonic = bytecode.opcode.mnemonic();
+            let line = code.line_at(&file.pool, offset);
+            let operand = operand(file, &bytecode);
             Some(Instruction { offset, line, mnemonic, operand, marks })
         };
         let handlers = code.handlers.iter().map(|handler| {
@@ -161,7 +163,8 @@ impl RegisterListing {
     pub fn of(body: &'static Body) -> RegisterListing {
         let variables = Variables::of(body);
         let describe = |frame: JavaFrame| {
-            let (pc, operands) = (frame.pc, body.code.operands(frame.pc));
+            let pc = frame.pc;
+            let operands = body.code.operands(frame.pc);
             let written = (pc.next(), operands.writes);
             let runs = [written].into_iter().chain(operands.reads.map(|run| (pc, run)));
             let named = runs.flat_map(|(pc, run)| variables.describe(pc, run));

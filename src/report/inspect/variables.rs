@@ -72,7 +72,8 @@ impl Variable {
 }
 
 fn variables(body: &'static Body) -> Option<Vec<Variable>> {
-    let (file, info) = (body.class().file()?, body.method.info()?);
+    let file = body.class().file()?;
+    let info = body.method.info()?;
     let mut reads = local_reads(file, info, body.signature, &mut Loaded(body.class().loader)).ok()?;
     let declared = info.code.as_ref()?.local_variables(&file.pool);
     let variable = |name, scope, read: &LocalRead| Variable {

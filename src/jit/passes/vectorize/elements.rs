@@ -81,7 +81,8 @@ impl Vectorizer<'_> {
     }
 
     fn address(&mut self, part: Part) -> [Value; 2] {
-        let (straight, counter) = (self.straight, self.main.counter);
+        let straight = self.straight;
+        let counter = self.main.counter;
         let index = index_at(&mut self.body(), straight, part.index, counter);
         [part.array, self.body().scale(index, part.stride)]
     }

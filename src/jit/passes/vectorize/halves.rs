@@ -65,7 +65,8 @@ impl Vectorizer<'_> {
     /// The elements and the bit at which the first byte starts, if these are unsigned bytes half an element apart.
     fn byte_pair(&self, pair: [Value; 2]) -> Option<(Value, i64)> {
         let [a, b] = [self.unsigned_load(pair[0])?, self.unsigned_load(pair[1])?];
-        let (low, high) = (self.part(a)?, self.part(b)?);
+        let low = self.part(a)?;
+        let high = self.part(b)?;
         let is_pair =
             self.elements[&a] == self.elements[&b] && low.bits == 8 && high.bits == 8 && high.shift == low.shift + 16;
         is_pair.then(|| (self.elements[&a], low.shift))

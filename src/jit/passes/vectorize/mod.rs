@@ -258,7 +258,8 @@ impl Vectorizer<'_> {
 
     /// The main loop keeps a total in each lane, and they are combined when it ends.
     fn reduce(&mut self, Reduction { phi, op, term }: Reduction) {
-        let (initial, kind) = (self.graph[phi].args[0], self.graph[phi].kind);
+        let initial = self.graph[phi].args[0];
+        let kind = self.graph[phi].kind;
         let neutral = if matches!(op, BinaryOp::Add | BinaryOp::Xor) { self.graph.constant(kind, 0) } else { initial };
         let neutral = self.splat(neutral);
         let totals = self.graph.new_phi(self.main.header, &[neutral; 2]);
