@@ -26,10 +26,12 @@ pub struct Variable {
 /// Most values have no more leaves than this.
 const INLINE_LEAVES: usize = 8;
 
-/// A copy of the leaves that a variable has held, or is to hold.
+/// A copy of the leaves that a variable has held, or is to hold. It is filled where it stands, since moving
+/// it costs more than filling it.
+#[derive(Default)]
 pub struct Stored {
     slots: SmallVec<[Cell<u64>; INLINE_LEAVES]>,
-    _references: SmallVec<[Local; 2]>,
+    references: SmallVec<[Local; 2]>,
 }
 
 impl Stored {
@@ -102,10 +104,9 @@ impl Variable {
     /// # Safety
     /// As for [`Variable::load`].
     #[inline(always)]
-    pub unsafe fn peek(&self, thread: &'static Thread, base: usize) -> Stored {
-        let stored = self.keep(thread, Run::Memory { base, leaves: &self.place });
+    pub unsafe fn peek(&self, thread: &'static Thread, base: usize, into: &mut Stored) {
+        self.keep(thread, Run::Memory { base, leaves: &self.place }, into);
         fence(Ordering::Acquire);
-        stored
     }
 
     /// The second half of a read of a value: a new box of it.
@@ -122,27 +123,28 @@ impl Variable {
 
     /// The first half of a write of a value: the leaves that stand for a box. It throws for null or another class.
     #[inline(always)]
-    pub fn encode(&self, thread: &'static Thread, offered: Option<Handle>) -> Result<Stored> {
+    pub fn encode(&self, thread: &'static Thread, offered: Option<Handle>, into: &mut Stored) -> Result<()> {
         assert!(self.storage.value().is_some());
         let (mut steps, offered) = (self.steps(thread), Run::Reference(offered.map(|offered| *offered)));
         let leaves = self.storage.encode(&mut steps, offered, Form::REF)?;
-        Ok(self.keep(thread, leaves))
+        self.keep(thread, leaves, into);
+        Ok(())
     }
 
     #[inline(always)]
-    fn keep(&self, thread: &'static Thread, leaves: Run) -> Stored {
-        let mut slots = SmallVec::from_buf([const { Cell::new(0) }; INLINE_LEAVES]);
-        slots.resize(self.place.len(), Cell::new(0));
-        leaves.copy_to_slots(&slots);
-        let mut references = SmallVec::new();
-        for (leaf, slot) in self.place.iter().zip(&slots) {
+    fn keep(&self, thread: &'static Thread, leaves: Run, Stored { slots, references }: &mut Stored) {
+        assert!(slots.is_empty(), "it is filled once");
+        for _ in &self.place {
+            slots.push(Cell::new(0));
+        }
+        leaves.copy_to_slots(slots);
+        for (leaf, slot) in self.place.iter().zip(slots.iter()) {
             if leaf.scalar == Scalar::Ref {
                 // SAFETY: the leaf is a reference, and no safepoint has passed since it was read.
                 let object = unsafe { Option::<Ref>::from_slot(slot.get()) };
                 references.extend(object.map(|object| thread.hold(object)));
             }
         }
-        Stored { slots, _references: references }
     }
 
     #[inline(always)]

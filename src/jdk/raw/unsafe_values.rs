@@ -110,7 +110,9 @@ impl ValuePlace {
     /// A new box of the value.
     pub fn get(&self) -> Result<Local> {
         if self.lone_reference_offset().is_none() {
-            return self.box_of(&self.read());
+            let mut seen = Stored::default();
+            self.read(&mut seen);
+            return self.box_of(&seen);
         }
         // SAFETY: as in `read_leaves`, and a value is read as a box.
         Ok(self.thread.hold(unsafe { Ref::from_slot(self.variable.get(self.thread, self.base())?) }))
@@ -125,7 +127,8 @@ impl ValuePlace {
             // SAFETY: as in `read_leaves`, and the box is held.
             unsafe { self.variable.set(self.thread, self.base(), new.map(|new| *new).slot()) }?;
         } else {
-            let leaves = self.variable.encode(self.thread, new)?;
+            let mut leaves = Stored::default();
+            self.variable.encode(self.thread, new, &mut leaves)?;
             self.write_leaves(&self.lock(), &leaves);
         }
         fence(Ordering::SeqCst);
@@ -138,15 +141,17 @@ impl ValuePlace {
         expected: Option<Handle>,
         new: Option<Handle>,
     ) -> Result<std::result::Result<Local, Local>> {
-        let new = self.variable.encode(self.thread, new)?;
+        let mut leaves = Stored::default();
+        self.variable.encode(self.thread, new, &mut leaves)?;
         // The comparison is Java code and must run without a lock, so its verdict counts only if nothing has changed.
         loop {
-            let seen = self.read();
+            let mut seen = Stored::default();
+            self.read(&mut seen);
             let current = self.box_of(&seen)?;
             if !self.is_same(current.handle(), expected)? {
                 return Ok(Err(current));
             }
-            if self.replace(&seen, &new) {
+            if self.replace(&seen, &leaves) {
                 return Ok(Ok(current));
             }
         }
@@ -182,11 +187,11 @@ impl ValuePlace {
         STRIPES[self.base() % STRIPES.len()].lock()
     }
 
-    /// What the place holds at one moment.
+    /// Copies what the place holds at one moment.
     #[inline(always)]
-    fn read(&self) -> Stored {
+    fn read(&self, into: &mut Stored) {
         let _lock = self.lone_reference_offset().is_none().then(|| self.lock());
-        self.read_leaves()
+        self.read_leaves(into);
     }
 
     /// Stores `new` if the place still holds `old`, and tells whether it did.
@@ -195,7 +200,9 @@ impl ValuePlace {
             return self.holder.compare_exchange_ref(offset, lone_reference(old), lone_reference(new)).is_ok();
         }
         let lock = self.lock();
-        let is_unchanged = self.read_leaves().slots() == old.slots();
+        let mut present = Stored::default();
+        self.read_leaves(&mut present);
+        let is_unchanged = present.slots() == old.slots();
         if is_unchanged {
             self.write_leaves(&lock, new);
         }
@@ -209,9 +216,9 @@ impl ValuePlace {
     }
 
     #[inline(always)]
-    fn read_leaves(&self) -> Stored {
+    fn read_leaves(&self, into: &mut Stored) {
         // SAFETY: `locate` found the variable there, and the holder is held.
-        unsafe { self.variable.peek(self.thread, self.base()) }
+        unsafe { self.variable.peek(self.thread, self.base(), into) }
     }
 
     fn write_leaves(&self, _lock: &MutexGuard<'_, ()>, new: &Stored) {
