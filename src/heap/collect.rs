@@ -30,6 +30,15 @@ pub(super) struct Span {
     pub is_large: bool,
 }
 
+/// The young objects of one age, and what becomes of those that live.
+struct Generation {
+    spans: Vec<Span>,
+    /// Whether they become old.
+    is_promoted: bool,
+    /// Whether they are marked in place, and not copied.
+    stays: bool,
+}
+
 /// Why the world has stopped.
 pub(super) enum Goal<'a> {
     Allocate(RoomRequest<'a>),
@@ -39,6 +48,7 @@ pub(super) enum Goal<'a> {
     CollectOwners,
 }
 
+/// How much one collection covers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scope {
     Young,
@@ -202,11 +212,16 @@ impl Heap {
     fn condemn_young(&mut self, scope: Scope) -> Vec<Range<usize>> {
         let mut condemned: Vec<Range<usize>> = Vec::new();
         self.eden_bytes = 0;
-        let eden = (take(&mut self.eden), scope != Scope::Young || self.policy.promotes_eden(), self.policy.eden_stays);
-        let survivors = (take(&mut self.survivors), true, self.policy.survivors_stay);
-        for (spans, is_promoted, stay) in [eden, survivors] {
+        let eden = Generation {
+            spans: take(&mut self.eden),
+            is_promoted: scope != Scope::Young || self.policy.promotes_eden(),
+            stays: self.policy.eden_stays,
+        };
+        let survivors =
+            Generation { spans: take(&mut self.survivors), is_promoted: true, stays: self.policy.survivors_stay };
+        for Generation { spans, is_promoted, stays } in [eden, survivors] {
             for Span { lines, is_large } in spans {
-                self.space.lines.of(&lines).fill(match (is_promoted, is_large || stay) {
+                self.space.lines.of(&lines).fill(match (is_promoted, is_large || stays) {
                     (false, false) => Line::Eden,
                     (false, true) => Line::StayYoung,
                     (true, false) => Line::Evacuate,

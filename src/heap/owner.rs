@@ -191,6 +191,7 @@ impl Record {
         unsafe { (address as *const Record).as_ref() }
     }
 
+    /// By the trace under way.
     #[inline(always)]
     pub fn is_reached(&self) -> bool {
         self.is_reached.load(Relaxed)
@@ -201,6 +202,7 @@ impl Record {
         !self.is_reached.swap(true, Relaxed)
     }
 
+    /// Whether it has a [`Keep`].
     pub fn is_kept(&self) -> bool {
         self.keeps.load(Relaxed) > 0
     }

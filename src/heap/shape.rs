@@ -170,11 +170,13 @@ impl Shape {
         self.layout
     }
 
+    /// Whether its objects have a length and elements.
     #[inline]
     pub fn is_array(&self) -> bool {
         matches!(self.kind, Kind::LeafArray | Kind::Array)
     }
 
+    /// Whether a trace must look inside its objects.
     #[inline]
     pub fn has_references(&self) -> bool {
         !matches!(self.kind, Kind::Leaf | Kind::LeafArray)

@@ -50,6 +50,7 @@ impl Live {
         self.idle += other.idle;
     }
 
+    /// The bytes that took work to keep.
     pub fn traced(&self) -> usize {
         self.young + self.old + self.large
     }
@@ -125,6 +126,7 @@ impl Delayed {
 }
 
 impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
+    /// It looks for helpers once it has scanned `fuel` objects.
     pub fn new(space: &'a Mutex<&'s mut Space>, scope: Scope, fuel: usize) -> Self {
         Tracer {
             space,
@@ -479,6 +481,7 @@ impl<'a, 's, const IS_SHARED: bool> Tracer<'a, 's, IS_SHARED> {
         self.fuel = fuel;
     }
 
+    /// Gives back the lines that it has not filled.
     pub fn finish(&mut self) -> Outcome {
         self.retire_buffer(false);
         self.retire_buffer(true);

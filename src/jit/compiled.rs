@@ -4,12 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use super::site::{ExitPoint, MachineCode, Patch, Site};
+use super::unload::Job;
 use super::{Refusal, Request};
+use crate::heap::Owner;
 use crate::platform::executable::{self, Block};
 use crate::runtime::Assumption;
 
+/// The code of one request.
 pub struct Compiled {
     pub request: Request,
+    /// It holds what the code points at.
+    pub owner: Owner,
     block: Block,
     pub frame_bytes: usize,
     sites: Box<[Site]>,
@@ -24,9 +29,12 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn install(request: Request, code: MachineCode, assumptions: &[Assumption]) -> Result<Arc<Compiled>, Refusal> {
+    pub fn install(job: &Job, code: MachineCode, assumptions: &[Assumption]) -> Result<Arc<Compiled>, Refusal> {
+        // Sites and exits take more than the code itself.
+        job.request.body.class().arena.owner().note_growth(4 * code.bytes.len());
         let compiled = Arc::new(Compiled {
-            request,
+            request: job.request,
+            owner: job.owner().clone(),
             block: Block::new(&code.bytes).ok_or(Refusal::CACHE_IS_FULL)?,
             frame_bytes: code.frame_bytes,
             sites: code.sites.into(),

@@ -11,7 +11,7 @@ use super::ir::{Graph, Position, Value};
 use super::site::{Frames, MachineCode};
 use crate::code::LoopId;
 use crate::platform::executable;
-use crate::runtime::{JavaFrame, Method};
+use crate::runtime::{Arena, JavaFrame, Method};
 
 pub struct Listing {
     pub method: &'static Method,
@@ -62,6 +62,10 @@ pub(super) fn is_wanted(request: Request) -> bool {
 
 pub(super) fn keep(graph: &Graph, request: Request, code: &MachineCode) {
     let Some(sightings) = &graph.sightings else { return };
+    // The listing is read when the program has ended.
+    for position in graph.positions.values() {
+        Arena::permanent().depend_on(position.body.class().arena);
+    }
     let frames_at = |position| Frames::at(graph, position).java_frames().collect::<Vec<_>>();
     let mut homes = FxHashMap::<usize, Vec<Home>>::default();
     for &(position, slot, value) in sightings {

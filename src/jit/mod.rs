@@ -23,6 +23,7 @@ mod services;
 mod site;
 mod stack;
 mod stress;
+mod unload;
 
 use std::cell::Cell;
 use std::fmt;
@@ -40,8 +41,9 @@ use self::options::Options;
 use self::pipeline::Pipeline;
 use self::site::ExitPoint;
 use self::stack::CompiledFrame;
+use self::unload::Job;
 use crate::code::{Instr, LoopId};
-use crate::heap::{self, Ref};
+use crate::heap::{self, Owner, Ref};
 use crate::platform::calls::ReturnSlot;
 use crate::platform::{self, callgrind, calls};
 use crate::runtime::{Body, Compiler, Execution, JavaFrame, Method, Profile, Thread, vm};
@@ -157,6 +159,21 @@ struct Work {
     starved: Vec<Request>,
 }
 
+impl Work {
+    /// Code has been freed, so what found no room may ask again.
+    fn retry_starved(&mut self) {
+        for request in std::mem::take(&mut self.starved) {
+            self.histories.entry(request).or_default().is_settled = false;
+        }
+    }
+
+    /// Takes what the interpreter has spent most on.
+    fn take_hottest(&mut self) -> Option<Request> {
+        let hottest = (0..self.queue.len()).max_by_key(|&index| self.queue[index].counter().visits())?;
+        Some(self.queue.swap_remove(hottest))
+    }
+}
+
 struct Jit {
     options: Options,
     work: Mutex<Work>,
@@ -235,6 +252,13 @@ impl Compiler for Jit {
         }
     }
 
+    unsafe fn visit_owners(&self, stub: ReturnSlot, visit: &mut dyn FnMut(&Owner)) {
+        // SAFETY: the caller's promise.
+        for frame in unsafe { CompiledFrame::run_from(stub) } {
+            visit(&frame.code.owner);
+        }
+    }
+
     unsafe fn method_at(&self, instruction: usize) -> Option<&'static Method> {
         // SAFETY: the caller's promise.
         unsafe { Compiled::holding(instruction) }.map(|compiled| compiled.request.body.method)
@@ -262,10 +286,12 @@ impl Compiler for Jit {
         let before = work.retired.len();
         work.retired.retain(|code| code.is_in_use.swap(false, Ordering::Relaxed));
         if work.retired.len() < before {
-            for request in std::mem::take(&mut work.starved) {
-                work.histories.entry(request).or_default().is_settled = false;
-            }
+            work.retry_starved();
         }
+    }
+
+    fn forget_unloaded(&self) {
+        self.forget_dead();
     }
 }
 
@@ -285,7 +311,8 @@ impl Jit {
             return;
         } else if self.options.wait || self.compiles_at_once() {
             drop(work);
-            return thread.blocking(|| self.compile(thread, request));
+            let job = Job::new(request);
+            return thread.blocking(|| self.compile(thread, &job));
         }
         work.queue.push(request);
         self.has_work.notify_one();
@@ -296,19 +323,18 @@ impl Jit {
         }
     }
 
-    /// Takes first what the interpreter has spent most on.
     fn serve(&self, thread: &'static Thread) {
         loop {
-            let mut work = self.work.lock();
-            self.has_work.wait_while(&mut work, |work| work.queue.is_empty());
-            let hottest = (0..work.queue.len()).max_by_key(|&index| work.queue[index].counter().visits());
-            let request = work.queue.swap_remove(hottest.unwrap_or_default());
-            drop(work);
-            self.compile(thread, request);
+            self.has_work.wait_while(&mut self.work.lock(), |work| work.queue.is_empty());
+            // The queue is purged while the world is stopped, so it must not be locked by one who waits for that to end.
+            if let Some(job) = thread.mutator().running(|| self.work.lock().take_hottest().map(Job::new)) {
+                self.compile(thread, &job);
+            }
         }
     }
 
-    fn compile(&self, thread: &'static Thread, request: Request) {
+    fn compile(&self, thread: &'static Thread, job: &Job) {
+        let request = job.request;
         let has_profile = request.counter().visits() > 1 && !self.compiles_at_once();
         let speculation = match self.work.lock().histories[&request].failures {
             0..PRUNING_FAILURES if has_profile => Speculation::Full,
@@ -321,7 +347,7 @@ impl Jit {
             Err(why) => return eprintln!("byval: {request} is not compiled: {why}"),
         };
         RECOVERS.set(!self.options.check);
-        let attempt = AssertUnwindSafe(|| callgrind::uncounted(|| pipeline.compile(thread, request, speculation)));
+        let attempt = AssertUnwindSafe(|| callgrind::uncounted(|| pipeline.compile(thread, job, speculation)));
         let outcome = std::panic::catch_unwind(attempt);
         RECOVERS.set(false);
         *idle = outcome.is_ok().then_some(pipeline);

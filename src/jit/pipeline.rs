@@ -11,7 +11,8 @@ use super::compiled::Compiled;
 use super::ir::Graph;
 use super::options::Options;
 use super::passes::{self, PIPELINE};
-use super::{Refusal, Request, Speculation, build, listing};
+use super::unload::Job;
+use super::{Refusal, Speculation, build, listing};
 use crate::platform::executable;
 use crate::runtime::Thread;
 
@@ -36,13 +37,13 @@ impl Pipeline {
     pub fn compile(
         &mut self,
         thread: &'static Thread,
-        request: Request,
+        job: &Job,
         speculation: Speculation,
     ) -> Result<Arc<Compiled>, Refusal> {
         if executable::used() >= self.budget {
             return Err(Refusal::CACHE_IS_FULL);
         }
-        let options = self.options;
+        let (options, request) = (self.options, job.request);
         let is_dumped = options.dump.iter().any(|pattern| request.to_string().contains(pattern));
         let (started, mut times) = (Instant::now(), String::new());
         let mut lap = started;
@@ -60,7 +61,7 @@ impl Pipeline {
         };
 
         options.stress.begin_compilation(request);
-        let mut graph = build::build(thread, request, speculation)?;
+        let mut graph = build::build(thread, job, speculation)?;
         passes::tidy(&mut graph);
         finished("build", &graph);
         let mut cleaned: Vec<&str> = Vec::new();
@@ -77,7 +78,7 @@ impl Pipeline {
         let code = self.backend.emit(&graph, request)?;
         listing::keep(&graph, request, &code);
         let (size, dumped) = (code.bytes.len(), is_dumped.then(|| code.bytes[..code.instruction_bytes].to_vec()));
-        let compiled = Compiled::install(request, code, &graph.assumptions)?;
+        let compiled = Compiled::install(job, code, &graph.assumptions)?;
 
         let start = compiled.entry();
         if options.time {

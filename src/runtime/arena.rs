@@ -12,6 +12,7 @@
 //! | a `Class`, a `ClassLoader` or a `MemberName` | It is [bound](Arena::bind) to the arena. |
 //! | a stack trace or a reflected member | It refers to the `Class`. |
 //! | a frame | The collector asks each thread what it runs. |
+//! | compiled code | It keeps the arena alive while it is compiled or runs, and else dies with it. |
 //! | another arena | It [depends on](Arena::depend_on) this one. Loading a class by name sees to that. |
 //! | a Rust local | It came from one of the above that is still in use, or else the function has a [`Keep`]. |
 //! | a profile, a cache or a global table | `unload` purges it. |
@@ -27,7 +28,7 @@ use rustc_hash::FxHashSet;
 
 use super::adapter::Derived;
 use super::shared::identity;
-use super::{Body, Class, Execution, vm};
+use super::{Body, Class};
 use crate::classfile::NameStore;
 use crate::heap::{Keep, Owner, Ref};
 use crate::platform::memory::LowBlock;
@@ -98,10 +99,6 @@ impl Arena {
 
     /// A new one, which lives until the [`Keep`] is dropped and then for as long as something else points into it.
     pub fn mortal() -> (&'static Arena, Keep) {
-        // Compiled code does not yet say which classes it points at.
-        if vm().options.execution != Execution::Interpreted {
-            return (Arena::permanent(), Arena::permanent().keep());
-        }
         let keep = Owner::strong();
         let arena = Box::leak(Box::new(Arena::with_owner(keep.owner().clone())));
         arena.owner.note_growth(size_of::<Arena>());

@@ -122,6 +122,7 @@ impl Body {
         }
     }
 
+    /// The class that declares the method, or that an adapter belongs to.
     #[inline]
     pub fn class(&self) -> &'static Class {
         self.method.class()
@@ -143,6 +144,7 @@ impl Body {
         self.method.translated().filter(|_| self.entrance != self.method)
     }
 
+    /// Which slots will be read again, worked out at the first request.
     pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Liveness::of(&self.code))
     }
@@ -157,6 +159,7 @@ impl Body {
         self.code.bytecode_pcs.get(pc.index()).copied()
     }
 
+    /// Throws an error that translation has met, and put off until the code gets there.
     pub fn fail(&self, thread: &'static Thread, failure: Failure) -> Thrown {
         thread.throw_object(Some(self.failures[failure.0 as usize]))
     }
@@ -185,6 +188,7 @@ impl Method {
         self.body.get()
     }
 
+    /// The register code, translated at the first call.
     #[inline]
     pub fn body(&'static self, thread: &'static Thread) -> Result<&'static Body> {
         self.translated().map_or_else(|| self.translate(thread), Ok)

@@ -30,11 +30,13 @@ impl Constants {
 
 /// What is known without resolving, for the compiler's thread.
 impl Class {
+    /// The class of a class entry, once it is resolved.
     #[inline]
     pub fn resolved_class(&self, index: PoolIndex) -> Option<&'static Class> {
         if let Resolved::Class(class) = self.constants.get(index)? { Some(class) } else { None }
     }
 
+    /// What `ldc` loads, once it is resolved.
     #[inline]
     pub fn resolved_constant(&self, index: PoolIndex) -> Option<u64> {
         match self.constants.get(index)? {
@@ -51,10 +53,12 @@ impl Class {
         self.file().expect("only a declared class has a constant pool")
     }
 
+    /// Throws `ClassFormatError` for a flaw that parsing has left to be found later.
     pub fn malformed(&self, thread: &'static Thread, error: FormatError) -> Thrown {
         thread.throw(Fault::ClassFormat, format!("{self}: {error}"))
     }
 
+    /// A field or method entry, unresolved.
     pub fn member_at(&self, thread: &'static Thread, index: PoolIndex) -> Result<MemberRef<'static>> {
         self.constants_file().pool.member(index).map_err(|error| self.malformed(thread, error))
     }
@@ -101,6 +105,7 @@ impl Class {
         loader.load(thread, name)
     }
 
+    /// Resolves a class entry.
     #[inline]
     pub fn class_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Class> {
         if let Some(class) = self.resolved_class(index) {
@@ -115,6 +120,7 @@ impl Class {
         if let Resolved::Class(class) = resolved { Ok(class) } else { Err(self.misused(thread, index)) }
     }
 
+    /// Resolves a field entry.
     pub fn field_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Field> {
         let resolved = self.resolve(thread, index, || {
             let member = self.member_at(thread, index)?;
@@ -127,6 +133,7 @@ impl Class {
         if let Resolved::Field(field) = resolved { Ok(field) } else { Err(self.misused(thread, index)) }
     }
 
+    /// Resolves a method entry.
     pub fn method_at(&'static self, thread: &'static Thread, index: PoolIndex) -> Result<&'static Method> {
         let resolved = self.resolve(thread, index, || {
             let member = self.member_at(thread, index)?;

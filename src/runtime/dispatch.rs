@@ -25,6 +25,7 @@ pub enum MemberKind {
     Interface,
 }
 
+/// How a call finds the method to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Direct(&'static Method),
@@ -59,6 +60,7 @@ impl Callee {
         }
     }
 
+    /// The method that the site names, unless it goes through a handle.
     pub fn method(self) -> Option<&'static Method> {
         match self {
             Callee::Direct(method) | Callee::Virtual(method) | Callee::Interface(method) => Some(method),
@@ -165,9 +167,13 @@ pub struct LookupKey {
 }
 
 impl Lookup {
+    /// How many chains a class has.
     pub const BUCKETS: usize = 16;
+    /// Where compiled code finds the question.
     pub const KEY_OFFSET: usize = offset_of!(Lookup, key);
+    /// Where it finds the answer.
     pub const ANSWER_OFFSET: usize = offset_of!(Lookup, answer);
+    /// Where it finds the next entry of the chain.
     pub const NEXT_OFFSET: usize = offset_of!(Lookup, next);
 }
 
@@ -181,6 +187,7 @@ impl LookupKey {
 }
 
 impl Method {
+    /// The question how a class implements this method.
     #[inline]
     pub fn lookup_key(&self) -> LookupKey {
         LookupKey::of(self)
@@ -188,6 +195,7 @@ impl Method {
 }
 
 impl Class {
+    /// The question whether another class is a subtype of this one.
     #[inline]
     pub fn lookup_key(&self) -> LookupKey {
         LookupKey::of(self)
@@ -230,6 +238,7 @@ impl Class {
         }
     }
 
+    /// The method in a slot of its virtual table.
     #[inline]
     pub fn virtual_entry(&self, slot: usize) -> &'static Method {
         self.vtable[slot]
@@ -262,6 +271,7 @@ pub(super) struct VirtualTable {
 }
 
 impl VirtualTable {
+    /// Finds what each method of a class file overrides.
     pub fn plan(
         thread: &'static Thread,
         loader: &'static Loader,
@@ -310,10 +320,12 @@ impl VirtualTable {
         self.overriders.len()
     }
 
+    /// The slot by which a declared method is called, if it can be overridden.
     pub fn slot_of(&self, method_index: usize) -> Option<u32> {
         self.slots[method_index]
     }
 
+    /// The entries, given the declared methods. Adapters go into `arena`.
     pub fn fill(&self, arena: &'static Arena, methods: &'static [Method]) -> Vec<&'static Method> {
         let entry = |(slot, overrider): (usize, &Option<usize>)| match (*overrider, self.inherited.get(slot)) {
             (Some(index), Some(inherited)) => methods[index].adapted_in(arena, inherited.marks),

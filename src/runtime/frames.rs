@@ -17,7 +17,7 @@ use std::ops::ControlFlow;
 
 use super::{Body, Compiler, FromSlot, Method, Slots, Thread, vm};
 use crate::code::Pc;
-use crate::heap::Ref;
+use crate::heap::{Owner, Ref};
 use crate::platform::calls::ReturnSlot;
 use crate::platform::memory::Mapping;
 
@@ -231,6 +231,17 @@ impl Stack {
                 unsafe { compiler().visit_roots(frame.exit.get(), visit) };
             }
             callee_base = frame.base();
+        }
+    }
+
+    /// Visits the owners of the code that the frames run.
+    pub(super) fn visit_owners(&self, visit: &mut dyn FnMut(&Owner)) {
+        for frame in self.active() {
+            match frame.body() {
+                Some(body) => visit(body.class().arena.owner()),
+                // SAFETY: the stub runs for as long as this frame is active.
+                None => unsafe { compiler().visit_owners(frame.exit.get(), visit) },
+            }
         }
     }
 }

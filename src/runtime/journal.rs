@@ -18,6 +18,7 @@ use crate::classfile::AccessFlags;
 use crate::code::{FieldSiteId, Instr, Pc, Reg};
 use crate::heap::Ref;
 
+/// Where boxes of one class were made.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BoxSite {
     pub class: &'static Class,
@@ -43,6 +44,7 @@ pub enum Surprise {
     Shortcut,
 }
 
+/// Where the code of a method was left, and why.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Deoptimization {
     pub compiled: &'static Method,
@@ -52,6 +54,7 @@ pub struct Deoptimization {
 
 type Counts<K> = Mutex<IndexMap<K, u64, FxBuildHasher>>;
 
+/// The counts of one run.
 #[derive(Default)]
 pub struct Journal {
     pub boxes: Counts<BoxSite>,
@@ -62,10 +65,12 @@ pub struct Journal {
 
 static JOURNAL: OnceLock<Journal> = OnceLock::new();
 
+/// Starts the journal.
 pub fn open() -> &'static Journal {
     JOURNAL.get_or_init(Journal::default)
 }
 
+/// The journal, if one has been opened.
 #[inline]
 pub fn current() -> Option<&'static Journal> {
     JOURNAL.get()

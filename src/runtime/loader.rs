@@ -65,10 +65,12 @@ impl Loader {
         self.object
     }
 
+    /// Whether it is the one that has no `ClassLoader`.
     pub fn is_boot(&self) -> bool {
         self.object.is_none()
     }
 
+    /// The class that it knows by this internal name, if that takes no loading.
     pub fn loaded(&self, name: &str) -> Option<&'static Class> {
         self.classes.read().get(name).copied()
     }
@@ -82,6 +84,7 @@ impl Loader {
         }
     }
 
+    /// All that it knows by name, whoever has defined them.
     pub fn classes(&self) -> Vec<&'static Class> {
         self.classes.read().values().copied().collect()
     }

@@ -23,13 +23,19 @@ use parking_lot::{Mutex, RawMutex};
 use super::{Fault, Result, Status, Thread};
 use crate::heap::{Handle, Ref};
 
+/// How many of the low bits of a mark word say what the others mean.
 pub const TAG_BITS: u32 = 2;
+/// Those bits.
 pub const TAG_MASK: u32 = 0b11;
 const UNLOCKED: u32 = 0b00;
+/// The tag of a lock that needs no monitor.
 pub const THIN: u32 = 0b01;
 const INFLATED: u32 = 0b10;
+/// What each further entry adds to a thin lock.
 pub const ONE_REENTRY: u32 = 1 << TAG_BITS;
+/// The bits that count them.
 pub const REENTRIES: u32 = 0xff << TAG_BITS;
+/// Where a thin lock has its owner's id.
 pub const OWNER_SHIFT: u32 = 10;
 const INDEX_BITS: usize = (u32::BITS - TAG_BITS) as usize;
 /// Tries before a contender inflates the lock and sleeps.

@@ -1,7 +1,7 @@
 //! What the interpreter has seen an instruction do, for the JIT to speculate on.
 //!
 //! Threads update profiles without locks and may lose counts. Compiled code guards all that it assumes. A
-//! profile keeps no class alive, and forgets one that is unloaded.
+//! profile keeps no class alive, and forgets one that is unloaded. So only a running thread may ask it for one.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -11,6 +11,7 @@ use super::Class;
 use crate::layout::ClassWord;
 
 bitflags! {
+    /// The unusual things that an instruction may have done.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Observed: u32 {
         /// It threw, or a call let an exception through.
@@ -58,11 +59,13 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// Counts one run of a branch.
     #[inline(always)]
     pub fn count_branch(&self, is_taken: bool) {
         bump(&self.counts[usize::from(is_taken)]);
     }
 
+    /// How often a branch has gone this way.
     pub fn branch_count(&self, is_taken: bool) -> u32 {
         self.counts[usize::from(is_taken)].load(Relaxed)
     }
@@ -80,15 +83,18 @@ impl Profile {
         (visits < self.counts[1].load(Relaxed)).then(|| self.counts[0].store(visits + 1, Relaxed)).is_some()
     }
 
+    /// How often a loop header or an entry has been passed.
     #[inline]
     pub fn visits(&self) -> u32 {
         self.counts[0].load(Relaxed)
     }
 
+    /// Makes it time to ask the compiler after this many more visits.
     pub fn ask_again_after(&self, visits: u32) {
         self.counts[1].store(self.visits().saturating_add(visits), Relaxed);
     }
 
+    /// Notes for good that something has happened.
     #[inline]
     pub fn observe(&self, event: Observed) {
         if !self.has_observed(event) {
@@ -96,11 +102,13 @@ impl Profile {
         }
     }
 
+    /// Whether any of these events has been noted.
     #[inline]
     pub fn has_observed(&self, event: Observed) -> bool {
         self.observed.load(Relaxed) & event.bits() != 0
     }
 
+    /// Notes the class of an operand.
     #[inline]
     pub fn observe_class(&self, class: &Class) {
         match self.class.load(Relaxed) {
@@ -139,6 +147,7 @@ struct Row {
 impl Receivers {
     const ROWS: usize = 4;
 
+    /// Counts a call on an instance of this class.
     #[inline]
     pub fn count(&self, class: &Class) {
         for Row { word, count } in &self.rows {

@@ -2,11 +2,9 @@
 //!
 //! A new table or cache that mentions classes of other arenas needs a line here. See `arena` for the whole rule.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Arena, Loader, Thread, constraints, journal, mirror, vm};
-use crate::heap::{Mutator, Owner};
+use super::{Arena, Loader, constraints, journal, mirror, vm};
 
 static UNLOADED: AtomicUsize = AtomicUsize::new(0);
 
@@ -17,16 +15,12 @@ impl Loader {
     }
 }
 
-/// Reports the owners of what a stopped thread is running.
-pub(super) fn visit_running_owners(mutator: &Mutator, visit: &mut dyn FnMut(&Owner)) {
-    Thread::of(mutator).walk(|frame| {
-        visit(frame.body.class().arena.owner());
-        ControlFlow::Continue(())
-    });
-}
-
 /// The world is stopped.
 pub(super) fn unload_dead() {
+    // Code may have died with an object, and not with a class.
+    if let Some(compiler) = vm().compiler() {
+        compiler.forget_unloaded();
+    }
     let (dead, living): (Vec<&Arena>, Vec<&Arena>) = Arena::all().into_iter().partition(|arena| arena.is_dead());
     if dead.is_empty() {
         return;

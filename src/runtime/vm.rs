@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::{Body, JavaFrame, Method, Native, Result, Thread, known, unload};
 use crate::code::LoopId;
-use crate::heap::{self, Ref};
+use crate::heap::{self, Owner, Ref};
 use crate::platform::calls::ReturnSlot;
 
 /// Who runs Java methods.
@@ -85,6 +85,12 @@ pub trait Compiler: Sync {
     /// As for [`Compiler::walk`].
     unsafe fn visit_roots(&self, stub: ReturnSlot, visit: &mut dyn FnMut(Ref));
 
+    /// Visits the owner of the code of each frame in such a run.
+    ///
+    /// # Safety
+    /// As for [`Compiler::walk`].
+    unsafe fn visit_owners(&self, stub: ReturnSlot, visit: &mut dyn FnMut(&Owner));
+
     /// The method whose compiled code holds an instruction.
     ///
     /// # Safety
@@ -96,6 +102,9 @@ pub trait Compiler: Sync {
 
     /// A collection has ended.
     fn collected(&self);
+
+    /// Forgets unloaded methods, and the code whose owners have died. The world is stopped.
+    fn forget_unloaded(&self);
 }
 
 /// Runs a method to its end. Its arguments are in the thread's free slots, from the given one on, and its result comes
@@ -127,7 +136,7 @@ impl Vm {
     ) -> std::result::Result<&'static Thread, String> {
         let hooks = heap::Hooks {
             thread_roots: Thread::visit_roots,
-            thread_owners: unload::visit_running_owners,
+            thread_owners: |mutator, visit| Thread::of(mutator).stack.visit_owners(visit),
             owners_died: unload::unload_dead,
             collected: || {
                 vm().library.collected();

@@ -47,7 +47,7 @@ fn idle_monitors_are_given_back() {
 
 #[test]
 fn a_class_is_unloaded_once_nothing_needs_it() {
-    for options in ["-Xint", "-Xint --stress=gc:7"] {
+    for options in ["-Xint", "--jit=wait --jit=check", "--stress=gc:7"] {
         check("tests/heap", "Unloading", options, &[]);
     }
 }
@@ -56,15 +56,15 @@ fn a_class_is_unloaded_once_nothing_needs_it() {
 #[test]
 fn classes_that_come_and_go_take_no_more_memory() {
     for kind in ["loaders", "hidden", "refusals"] {
-        check("tests/heap", "ClassChurn", "-Xint -Xmx1g", &[kind]);
+        check("tests/heap", "ClassChurn", "-Xmx1g", &[kind]);
     }
 }
 
 #[test]
 fn the_classes_of_the_librarys_generators_go_too() {
-    for kind in ["handles", "transformers"] {
-        check("tests/heap", "ClassChurn", "-Xint -Xmx32m", &[kind]);
-    }
+    check("tests/heap", "ClassChurn", "-Xmx32m", &["handles"]);
+    // The JIT would go on finding more of the XSLT compiler to compile, for thousands of rounds.
+    check("tests/heap", "ClassChurn", "-Xint -Xmx32m", &["transformers"]);
 }
 
 #[test]

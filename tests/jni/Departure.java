@@ -1,4 +1,4 @@
-// options: -Xint --enable-native-access=ALL-UNNAMED
+// options: --enable-native-access=ALL-UNNAMED
 import java.nio.file.Files;
 import java.nio.file.Path;
 

@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -6,11 +7,13 @@ import java.util.function.IntToLongFunction;
 
 /**
  * Eight threads allocate, share what they make, load classes and deoptimize, for as many seconds as the argument says.
- * Prints the classes loaded and the resident kilobytes, at half time and at the end.
+ * Prints the classes unloaded and the resident kilobytes, at half time and at the end.
  */
 public class Soak {
     static final int THREADS = 8;
-    static final long NANOS_PER_LOAD = 100_000_000;
+    static final int STEPS_PER_LOAD = 200;
+    /** However slow the machine, each half has several rounds of unloading. */
+    static final int LEAST_LOADS = 700;
 
     _ByValue record Entry(int key, String name, long[] squares) {
         static Entry of(int key) {
@@ -81,21 +84,28 @@ public class Soak {
         int before = LOADS.get();
         Race.together(THREADS, number -> {
             var random = new java.util.Random(number);
-            for (long now = 0; now < nanos; now = System.nanoTime() - start) {
+            for (int step = 1; LOADS.get() - before < LEAST_LOADS || System.nanoTime() - start < nanos; step++) {
                 work(random);
-                int loads = LOADS.get();
-                if (loads - before < now / NANOS_PER_LOAD && LOADS.compareAndSet(loads, loads + 1)) {
+                if (step % STEPS_PER_LOAD == 0) {
+                    LOADS.incrementAndGet();
                     job = (IntToLongFunction) Race.loadAgain("Soak$Job").getConstructor().newInstance();
                 }
             }
         });
+    }
+
+    static String measure() throws Exception {
+        long unloaded = ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
         String resident = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("VmRSS")).findFirst().get();
-        System.out.println(3 * LOADS.get() + " " + resident.replaceAll("\\D", ""));
+        return unloaded + " " + resident.replaceAll("\\D", "");
     }
 
     public static void main(String[] args) throws Exception {
+        // The classes that measuring needs are loaded once, and must not count as growth.
+        measure();
         for (int half = 0; half < 2; half++) {
             run(Long.parseLong(args[0]) * 500_000_000);
+            System.out.println(measure());
         }
     }
 }

@@ -14,8 +14,6 @@ use support::{Program, byval, run};
 use tempfile::TempDir;
 
 const SOAK_HEAP_KB: u64 = 48 << 10;
-/// Classes and their code are never unloaded, so memory may grow by this much for each.
-const KB_PER_CLASS: u64 = 64;
 
 /// Compiles `Race.java` with other sources.
 fn compile<'a>(sources: impl IntoIterator<Item = &'a Path>) -> TempDir {
@@ -69,9 +67,9 @@ fn eight_threads_run_in_steady_memory() {
 
     let printed = String::from_utf8(output.stdout).unwrap();
     let numbers: Vec<u64> = printed.split_whitespace().map(|number| number.parse().unwrap()).collect();
-    let [early_classes, early_kb, late_classes, late_kb] = numbers[..] else { panic!("it printed {printed}") };
+    let [early_unloaded, early_kb, late_unloaded, late_kb] = numbers[..] else { panic!("it printed {printed}") };
     let stats: serde_json::Value = serde_json::from_slice(&fs::read(stats).unwrap()).unwrap();
-    println!("{early_classes} classes in {early_kb} KB, then {late_classes} in {late_kb} KB; {stats}");
-    assert!(late_classes > early_classes && stats["deoptimizations"] != 0 && stats["gc_count"] != 0);
-    assert!(late_kb <= early_kb + SOAK_HEAP_KB / 2 + KB_PER_CLASS * (late_classes - early_classes));
+    println!("{early_kb} KB with {early_unloaded} classes unloaded, then {late_kb} KB with {late_unloaded}; {stats}");
+    assert!(late_unloaded > early_unloaded && stats["deoptimizations"] != 0 && stats["gc_count"] != 0);
+    assert!(late_kb * 100 < early_kb * 105);
 }

@@ -47,7 +47,9 @@ impl Builder {
             Callee::Direct(method) => return self.call_method(method, site),
             Callee::Virtual(declared) | Callee::Interface(declared) => return self.select(callee, declared, site),
             Callee::Handle => constant(site.arguments.first())
-                .and_then(|handle| self.peek(|| Callee::of_handle(handle)))
+                .and_then(|handle| {
+                    self.peek(|| Callee::of_handle(handle).inspect(|entry| self.depend_on(entry.class())))
+                })
                 .map(Callee::Direct),
             Callee::Member(kind) => constant(site.arguments.last()).and_then(|member| Callee::of_member(member, kind)),
         };
@@ -75,7 +77,13 @@ impl Builder {
         if !self.speculation.guards() {
             return Ok(self.call_through_table(callee, site));
         }
-        let (seen, others) = (site.receivers.classes(), site.receivers.others());
+        // Those that the code turns out not to test for are needed only until then.
+        let (seen, _alive) = self.peek(|| {
+            let seen = site.receivers.classes();
+            let alive = Vec::from_iter(seen.iter().map(|(class, _)| class.arena.keep()));
+            (seen, alive)
+        });
+        let others = site.receivers.others();
         let inherited = self.bound(receiver).and_then(|bound| callee.select_for(bound)).unwrap_or(declared);
         let is_alone = matches!(callee, Callee::Virtual(_)) && !inherited.is_overridden() && !inherited.is_abstract();
         if is_alone && seen.len() != 1 {
@@ -103,6 +111,7 @@ impl Builder {
         let mut outcomes = Vec::new();
         for (index, &(class, count, method)) in candidates.iter().enumerate() {
             let Some(method) = method else { continue };
+            self.peek(|| self.depend_on(class));
             if is_complete && index + 1 == candidates.len() {
                 self.assume_class(receiver, class);
                 let results = self.call_method(method, site)?;

@@ -1,7 +1,7 @@
 //! Reading the heap at compile time: static finals, and the fields of constant objects that never change.
 
 use super::Builder;
-use crate::heap::{self, Ref};
+use crate::heap::Ref;
 use crate::jit::ir::Value;
 use crate::layout::{Kind, Leaf, Scalar};
 use crate::runtime::{Assumption, Class, Field, HasClass, Slot, steady_target};
@@ -25,11 +25,11 @@ fn has_trusted_finals(class: &'static Class) -> bool {
 }
 
 impl Builder {
-    /// A constant reference that is not null. It is pinned.
+    /// A constant reference that is not null. The code's owner holds it, or an arena that this depends on.
     #[allow(unsafe_code, reason = "the graph holds a reference as its bits")]
     pub(super) fn constant_object(&self, value: Value) -> Option<Ref> {
         let bits = self.graph.bits(value).filter(|_| self.graph[value].kind == Kind::Ref)?;
-        // SAFETY: a constant reference is pinned.
+        // SAFETY: a constant reference is held in place during the compilation.
         unsafe { Ref::from_address(bits as usize) }
     }
 
@@ -38,10 +38,15 @@ impl Builder {
         self.thread.mutator().running(look)
     }
 
+    /// Lets the code point at a class that nothing else keeps alive for it. It must be called within `peek`.
+    pub(super) fn depend_on(&self, class: &Class) {
+        self.owner.depend_on(class.arena.owner());
+    }
+
     pub(super) fn read_constant(&mut self, object: Ref, leaf: Leaf) -> Value {
         let offset = leaf.offset as usize;
         let bits = self.peek(|| match leaf.scalar {
-            Scalar::Ref => object.get_ref(offset).inspect(|&found| heap::pin_forever(found)).slot(),
+            Scalar::Ref => object.get_ref(offset).inspect(|&found| self.owner.hold(found)).slot(),
             scalar => scalar.narrow(match scalar.size() {
                 1 => object.get::<i8>(offset) as u64,
                 2 => object.get::<i16>(offset) as u64,

@@ -25,8 +25,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::paths::Path;
 use self::plan::Plan;
 use super::ir::{Block, Cursor, Exit, Graph, Op, Position, PositionData, Value};
+use super::unload::Job;
 use super::{Refusal, Request, Speculation};
 use crate::code::{Instr, Pc, Reg};
+use crate::heap::Owner;
 use crate::layout::Kind;
 use crate::runtime::{Body, Class, Profile, Thread};
 
@@ -36,6 +38,8 @@ const MAX_INSTRUCTIONS: usize = 30_000;
 struct Builder {
     graph: Graph,
     thread: &'static Thread,
+    /// It must be given each object that is read, and each class that nothing else in the code keeps alive.
+    owner: Owner,
     speculation: Speculation,
     /// The method that is being compiled, and then those that are being inlined.
     scopes: Vec<Scope>,
@@ -71,8 +75,8 @@ struct Scope {
 }
 
 /// `thread` is the compiler's own, through which it reads constants from the heap.
-pub fn build(thread: &'static Thread, request: Request, speculation: Speculation) -> Result<Graph, Refusal> {
-    let Request { body, at_loop } = request;
+pub fn build(thread: &'static Thread, job: &Job, speculation: Speculation) -> Result<Graph, Refusal> {
+    let request @ Request { body, at_loop } = job.request;
     if body.code.instrs.len() > MAX_INSTRUCTIONS {
         return Err(Refusal("it is too large"));
     }
@@ -85,6 +89,7 @@ pub fn build(thread: &'static Thread, request: Request, speculation: Speculation
     let mut builder = Builder {
         graph,
         thread,
+        owner: job.owner().clone(),
         speculation,
         scopes: Vec::new(),
         path: Path::start(block, body.code.frame_size),

@@ -69,8 +69,10 @@ impl Builder {
 
     /// Bets on the one class that the current instruction has seen, if there is one and nothing better is known.
     pub(super) fn assume_profiled_class(&mut self, object: Value) {
-        let seen = self.profile().only_class().filter(|_| self.speculation.guards());
-        if let Some(class) = seen.filter(|_| self.exact_class(object).is_none()) {
+        if !self.speculation.guards() || self.exact_class(object).is_some() {
+            return;
+        }
+        if let Some(class) = self.peek(|| self.profile().only_class().inspect(|class| self.depend_on(class))) {
             self.assume_class(object, class);
         }
     }
