@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::{Class, FromSlot, HasClass, Loader, Result, Slot, Thread, load_scalar, mirror, store_scalar};
+use super::loading::mirror;
+use super::{Class, FromSlot, HasClass, Loader, Result, Slot, Thread, load_scalar, store_scalar};
 use crate::heap::Ref;
 use crate::layout::{Kind, Leaf, Scalar};
 

@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use super::{Body, JavaFrame, Method, Native, Result, Thread, known, unload};
+use super::metadata::unload;
+use super::{Body, JavaFrame, Method, Native, Result, Thread, known};
 use crate::code::LoopId;
 use crate::heap::{self, Owner, Ref};
 use crate::platform::calls::ReturnSlot;

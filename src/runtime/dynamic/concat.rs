@@ -70,10 +70,14 @@ pub fn write(code: &mut CodeWriter, mut pieces: Vec<Piece>, free: u16) {
     result.measure(code, &pieces);
     coder.push(code).jump(Opcode::Ifne, wide);
     bytes.store(index.push(code).new_byte_array());
-    pieces.iter().rev().for_each(|piece| result.prepend_latin1(code, piece));
+    for piece in pieces.iter().rev() {
+        result.prepend_latin1(code, piece);
+    }
     code.jump(Opcode::Goto, done).place(wide);
     bytes.store(index.push(code).int(1).op(Opcode::Ishl).invoke(Invokestatic, HELPER, "newArray", "(I)[B"));
-    pieces.iter().rev().for_each(|piece| result.prepend_utf16(code, piece));
+    for piece in pieces.iter().rev() {
+        result.prepend_utf16(code, piece);
+    }
     code.place(done).class_op(Opcode::New, STRING_CLASS).op(Opcode::Dup);
     coder.push(bytes.push(code)).invoke(Opcode::Invokespecial, STRING_CLASS, "<init>", "([BB)V").leave(Some(STRING));
 }
@@ -151,7 +155,9 @@ impl Buffer {
         };
         match *piece {
             Piece::Text(ref text) if text.len() <= SHORT_TEXT => {
-                text.iter().rev().for_each(|&unit| prepend_byte(code, &|code| _ = code.int(unit.into())));
+                for &unit in text.iter().rev() {
+                    prepend_byte(code, &|code| _ = code.int(unit.into()));
+                }
             }
             Piece::Operand(operand @ Operand { of: Char, .. }) => prepend_byte(code, &|code| _ = operand.push(code)),
             Piece::Operand(operand @ Operand { of: of @ (Int | Long), .. }) => {

@@ -3,7 +3,8 @@
 use super::generator::OBJECT;
 use crate::classfile::{CodeWriter, FieldType, Opcode};
 use crate::layout::{Kind, Scalar};
-use crate::runtime::{known, wrappers};
+use crate::runtime::known;
+use crate::runtime::objects::wrappers;
 
 /// Converts the top of the stack, or returns `None` if no conversion leads from one type to the other.
 pub fn convert(code: &mut CodeWriter, from: FieldType, to: FieldType) -> Option<()> {

@@ -7,10 +7,9 @@ use crate::classfile::{Constant, FieldType, FlatMarks, HandleKind, MethodDescrip
 use crate::code::{CallSite, PoolIndex};
 use crate::heap::{Local, Ref};
 use crate::layout::Scalar;
-use crate::runtime::adapter::Derivation;
-use crate::runtime::{
-    CallLink, Callee, Class, Fault, JavaValue, MemberKind, Method, Result, Thread, known, strings, wrappers,
-};
+use crate::runtime::linking::adapter::Derivation;
+use crate::runtime::objects::{strings, wrappers};
+use crate::runtime::{CallLink, Callee, Class, Fault, JavaValue, MemberKind, Method, Result, Thread, known};
 
 /// Calls a method of `MethodHandleNatives`, where none of those that the VM uses is overloaded.
 fn ask_library(thread: &'static Thread, name: &str, arguments: Vec<JavaValue>) -> Result<Option<Local>> {

@@ -20,7 +20,7 @@ const HAS_BRIDGES: i32 = 4;
 const INSTANCE: &str = "byval$instance";
 
 /// The static arguments of a site.
-struct Request {
+struct LambdaRequest {
     /// The descriptors to implement: the interface's own, and then those of any bridges.
     descriptors: Vec<&'static str>,
     kind: HandleKind,
@@ -31,8 +31,8 @@ struct Request {
     markers: Vec<PoolIndex>,
 }
 
-impl Request {
-    fn parse(constants: &[Constant<'static>], indices: &[PoolIndex], has_flags: bool) -> Option<Request> {
+impl LambdaRequest {
+    fn parse(constants: &[Constant<'static>], indices: &[PoolIndex], has_flags: bool) -> Option<LambdaRequest> {
         use Constant::{Integer, MethodHandle, MethodType};
 
         let mut rest = constants.iter().copied().zip(indices.iter().copied());
@@ -55,7 +55,8 @@ impl Request {
             }
         }
         let is_serializable = flags & SERIALIZABLE != 0;
-        let request = Request { descriptors, kind, implementation: member, instantiated, is_serializable, markers };
+        let request =
+            LambdaRequest { descriptors, kind, implementation: member, instantiated, is_serializable, markers };
         (rest.next().is_none() && !kind.is_field()).then_some(request)
     }
 
@@ -83,7 +84,7 @@ impl Request {
 /// For `metafactory`, or with flags for `altMetafactory`.
 pub fn generate(site: &Bootstrap, marks: FlatMarks, has_flags: bool) -> Generated {
     let (thread, caller, types) = (site.thread, site.caller, site.types()?);
-    let request = Request::parse(&site.constants()?, &site.arguments, has_flags);
+    let request = LambdaRequest::parse(&site.constants()?, &site.arguments, has_flags);
     let (Some(request), Some(FieldType::Object(functional))) = (request, types.result) else { return Ok(None) };
     let Some(interfaces) = request.interfaces(site, functional)? else { return Ok(None) };
     let Some(implementation) = Implementation::resolve(site, &request)? else { return Ok(None) };
@@ -124,7 +125,9 @@ pub fn generate(site: &Bootstrap, marks: FlatMarks, has_flags: bool) -> Generate
     }
     generator.finish(marks, |code| {
         code.class_op(Opcode::New, &name).op(Dup);
-        arguments.iter().for_each(|argument| _ = argument.push(code));
+        for argument in &arguments {
+            argument.push(code);
+        }
         code.invoke(Invokespecial, &name, CONSTRUCTOR, &constructor).leave(Some(OBJECT));
     })
 }
@@ -170,7 +173,7 @@ struct Implementation {
 }
 
 impl Implementation {
-    fn resolve(site: &Bootstrap, request: &Request) -> Result<Option<Implementation>> {
+    fn resolve(site: &Bootstrap, request: &LambdaRequest) -> Result<Option<Implementation>> {
         let Bootstrap { thread, caller, .. } = *site;
         let member = caller.member_at(thread, request.implementation)?;
         let method = caller.method_at(thread, request.implementation)?;
@@ -236,7 +239,7 @@ fn write_replacement(
     code: &mut CodeWriter,
     site: &Bootstrap,
     functional: &str,
-    request: &Request,
+    request: &LambdaRequest,
     Implementation { member, method, .. }: &Implementation,
     captures: &[Operand],
 ) {
@@ -248,10 +251,14 @@ fn write_replacement(
         _ => (request.kind, method.class().name),
     };
     code.class_op(Opcode::New, CLASS).op(Dup).class_op(Opcode::LdcW, site.caller.name);
-    [functional, site.name, request.descriptors[0]].into_iter().for_each(|text| _ = code.string(&utf16(text)));
+    for text in [functional, site.name, request.descriptors[0]] {
+        code.string(&utf16(text));
+    }
     code.int(kind as i32);
     let texts = [holder, method.name, method.descriptor, request.instantiated];
-    texts.into_iter().for_each(|text| _ = code.string(&utf16(text)));
+    for text in texts {
+        code.string(&utf16(text));
+    }
     code.int(captures.len() as i32).class_op(Opcode::Anewarray, "java/lang/Object");
     for (index, capture) in (0..).zip(captures) {
         convert(capture.push(code.op(Dup).int(index)), capture.of, OBJECT);

@@ -6,7 +6,8 @@ use super::generator::{Generated, Generator, OBJECT, Operand, STRING, utf16};
 use crate::classfile::FieldType::{self, Boolean, Double, Float, Int, Long};
 use crate::classfile::Opcode::{self, Invokestatic};
 use crate::classfile::{CodeWriter, Constant, FlatMarks, HandleKind, Label};
-use crate::runtime::{Class, wrappers};
+use crate::runtime::Class;
+use crate::runtime::objects::wrappers;
 
 const EQUALS: &str = "byval$equals";
 
@@ -48,7 +49,9 @@ fn equals(code: &mut CodeWriter, record: &Class, components: &[Operand]) {
     code.load(OBJECT, 0).load(OBJECT, 1).jump(Opcode::IfAcmpeq, equal);
     code.load(OBJECT, 1).class_op(Opcode::Instanceof, record.name).jump(Opcode::Ifeq, unequal);
     // The library compares the last component first, which an `equals` with side effects can tell.
-    components.iter().rev().for_each(|&mine| compare(code, mine, Operand { local: 1, ..mine }, unequal));
+    for &mine in components.iter().rev() {
+        compare(code, mine, Operand { local: 1, ..mine }, unequal);
+    }
     code.place(equal).int(1).leave(Some(Boolean)).place(unequal).int(0).leave(Some(Boolean));
 }
 
