@@ -17,8 +17,7 @@ const LINES_IN_PAGE: usize = HUGE_PAGE_SIZE / LINE_SIZE;
 pub(super) const MAX_SMALL_SIZE: usize = 32 << 10;
 /// Compressed references reach no further.
 const ADDRESS_LIMIT: usize = ALIGNMENT << u32::BITS;
-/// Addresses just above this one, whole or compressed, resemble no common number, pair of numbers or text, so that few
-/// stack words pin by accident.
+/// Well clear of the low addresses that classes need.
 const PREFERRED_START: usize = 0x1_9c00_0000;
 /// What lies below is for shapes, cards and code.
 const LOWEST_START: usize = 2 << 30;

@@ -41,22 +41,24 @@ fn put(
     locations: impl Iterator<Item = (Kind, Location)>,
     slots: &Slots,
 ) {
-    locations.zip(slots).for_each(|((_, location), slot)| match location {
-        Location::Integer(index) => registers.integers[index] = slot.get(),
-        Location::Float(index) => registers.floats[index] = slot.get(),
-        Location::Overflow(index) => thread.overflow()[index].set(slot.get()),
-    });
+    for ((_, location), slot) in locations.zip(slots) {
+        match location {
+            Location::Integer(index) => registers.integers[index] = slot.get(),
+            Location::Float(index) => registers.floats[index] = slot.get(),
+            Location::Overflow(index) => thread.overflow()[index].set(slot.get()),
+        }
+    }
 }
 
 #[inline]
 fn take(thread: &Thread, registers: &CallRegisters, locations: impl Iterator<Item = (Kind, Location)>, slots: &Slots) {
-    locations.zip(slots).for_each(|((kind, location), slot)| {
+    for ((kind, location), slot) in locations.zip(slots) {
         slot.set(kind.slot(match location {
             Location::Integer(index) => registers.integers[index],
             Location::Float(index) => registers.floats[index],
             Location::Overflow(index) => thread.overflow()[index].get(),
         }));
-    });
+    }
 }
 
 /// Calls a method's compiled code with the arguments at `base`, and leaves its result there.

@@ -39,6 +39,8 @@ pub fn report_crashes() {
 pub fn print_java_stack() {
     static IS_PRINTING: AtomicBool = AtomicBool::new(false);
     if let Some(thread) = Thread::current().filter(|_| !IS_PRINTING.swap(true, Ordering::Relaxed)) {
-        traces::visible(thread, |_| false).iter().take(SHOWN_FRAMES).for_each(|location| eprintln!("\tat {location}"));
+        for location in traces::visible(thread, |_| false).iter().take(SHOWN_FRAMES) {
+            eprintln!("\tat {location}");
+        }
     }
 }

@@ -51,7 +51,9 @@ impl Builder {
     }
 
     fn store_element(&mut self, address: [Value; 2], form: Form, slots: &[Value]) {
-        element_accesses(form).zip(slots).for_each(|(access, &slot)| self.store(access, &address, slot));
+        for (access, &slot) in element_accesses(form).zip(slots) {
+            self.store(access, &address, slot);
+        }
     }
 
     pub(super) fn load_value(&mut self, array: Value, index: Value, value: &'static ValueLayout) -> Vec<Value> {

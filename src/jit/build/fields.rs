@@ -144,7 +144,9 @@ impl Builder {
     }
 
     pub(super) fn fill_box(&mut self, object: Value, value: &'static ValueLayout, slots: &[Value]) {
-        box_accesses(value).zip(slots).for_each(|(access, &slot)| self.store(access, &[object], slot));
+        for (access, &slot) in box_accesses(value).zip(slots) {
+            self.store(access, &[object], slot);
+        }
     }
 
     /// Builds an instruction that copies out of a box. While deserialization has incomplete ones of that class about,

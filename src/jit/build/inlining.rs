@@ -88,7 +88,9 @@ impl Builder {
 
         let outer_slots = self.all_slots(&at.body.liveness().across(&at.body.code, at.pc));
         let mut slots = vec![None; body.code.frame_size.into()];
-        slots.iter_mut().zip(&site.arguments).for_each(|(slot, &argument)| *slot = Some(argument));
+        for (slot, &argument) in slots.iter_mut().zip(&site.arguments) {
+            *slot = Some(argument);
+        }
         let caller_slots = std::mem::replace(&mut self.path.slots, slots);
         let start = PositionData { body, pc: Pc(0), base, caller: Some(caller), is_in_try: at.is_in_try };
         let scope = self.parse(plan, start, outer_slots)?;

@@ -18,7 +18,9 @@ impl Builder {
             _ => self.results_of(instr),
         };
         let writes = self.body().code.operands(self.pc()).writes;
-        self.path.slots[writes].iter_mut().zip(results).for_each(|(slot, value)| *slot = Some(value));
+        for (slot, value) in self.path.slots[writes].iter_mut().zip(results) {
+            *slot = Some(value);
+        }
         Ok(())
     }
 

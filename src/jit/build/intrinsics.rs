@@ -88,7 +88,9 @@ impl Builder {
             let is_hopeless = outcomes().any(|outcome| outcome == Some(false));
             (self.never(Observed::FAILED_INTRINSIC) && !is_hopeless).then_some(())?;
             let state = self.state_before(Observed::FAILED_INTRINSIC);
-            predicates.iter().for_each(|&predicate| self.cursor().guard(predicate, state));
+            for &predicate in predicates {
+                self.cursor().guard(predicate, state);
+            }
         }
         Some(())
     }

@@ -132,7 +132,9 @@ impl Builder {
         let block = self.graph.new_block();
         self.graph[block].is_cold = paths.iter().all(|path| self.graph[path.block].is_cold);
         self.graph[block].ends_in_try = paths.iter().any(|path| self.graph[path.block].ends_in_try);
-        paths.iter().for_each(|path| self.graph.end(path.block, Exit::Jump(block)));
+        for path in &paths {
+            self.graph.end(path.block, Exit::Jump(block));
+        }
         let mut merge = |slot: usize| {
             let values: SmallVec<[Value; 4]> = paths.iter().map(|path| path.slots[slot]).collect::<Option<_>>()?;
             let agree = values.iter().all(|&value| self.graph[value].kind == self.graph[values[0]].kind);

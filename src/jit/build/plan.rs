@@ -59,7 +59,9 @@ impl Plan {
 
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); order.len()];
         for (from, &block) in order.iter().enumerate() {
-            successors(block).into_iter().for_each(|to| predecessors[index[&to]].push(from));
+            for to in successors(block) {
+                predecessors[index[&to]].push(from);
+            }
         }
         let blocks = order.iter().map(|&(copy, start)| PlannedBlock { copy, pcs: extent(start), assigned: None });
         let mut plan = Plan { blocks: blocks.collect(), index };
@@ -90,10 +92,12 @@ impl Plan {
         }
         let mut assigned = SlotSet::empty(code.frame_size);
         let inside = self.blocks.iter().zip(is_inside).filter(|(_, is_inside)| *is_inside);
-        inside.flat_map(|(block, _)| block.pcs.clone()).for_each(|pc| assigned.insert(code.operands(Pc(pc)).writes));
-        code.handlers
-            .iter()
-            .for_each(|handler| assigned.insert(handler.exception.index()..handler.exception.index() + 1));
+        for pc in inside.flat_map(|(block, _)| block.pcs.clone()) {
+            assigned.insert(code.operands(Pc(pc)).writes);
+        }
+        for handler in &code.handlers {
+            assigned.insert(handler.exception.index()..handler.exception.index() + 1);
+        }
         Ok(Some(assigned))
     }
 
@@ -117,10 +121,14 @@ fn block_starts(code: &RegisterCode, entry: Pc) -> Vec<bool> {
                 | Instr::Fail { .. }
         );
         if ends_block {
-            code.successors(pc).chain([pc.next()]).for_each(|start| starts[start.index()] = true);
+            for start in code.successors(pc).chain([pc.next()]) {
+                starts[start.index()] = true;
+            }
         }
     }
     let handlers = code.handlers.iter().map(|handler| handler.to);
-    handlers.chain([entry, Pc(code.instrs.len() as u32)]).for_each(|start| starts[start.index()] = true);
+    for start in handlers.chain([entry, Pc(code.instrs.len() as u32)]) {
+        starts[start.index()] = true;
+    }
     starts
 }
