@@ -231,6 +231,8 @@ pub fn expect_allocations(bytes: usize) {
         // The block must come from the arena, and stay there when it is freed.
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * bytes as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes as i32);
+        // The arenas of later threads, such as the compiler's, start with this much.
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
         let block = std::hint::black_box(libc::malloc(bytes));
         let skipped = block.align_offset(HUGE_PAGE_SIZE).min(bytes);
         libc::madvise(

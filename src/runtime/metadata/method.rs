@@ -105,7 +105,8 @@ impl Method {
 
     /// The marks by which a declared method is called.
     pub(in crate::runtime) fn marks_of(info: &MethodInfo<'_>, in_value_class: bool) -> FlatMarks {
-        if info.flags.contains(AccessFlags::NATIVE) || info.keeps_boxes() {
+        let has_nothing_flat = !in_value_class && info.flat == FlatMarks::default();
+        if has_nothing_flat || info.flags.contains(AccessFlags::NATIVE) || info.keeps_boxes() {
             FlatMarks::default()
         } else if !in_value_class || info.flags.contains(AccessFlags::STATIC) {
             info.flat
