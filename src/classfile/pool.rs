@@ -5,6 +5,8 @@ use std::fmt;
 
 use parking_lot::Mutex;
 
+use ascii::AsciiStr;
+
 use super::FormatError;
 use super::error::require;
 use super::reader::Reader;
@@ -206,10 +208,10 @@ impl<'a> Pool<'a> {
     /// A text entry as a name. An unpaired surrogate becomes U+FFFD; [`Pool::utf16`] is exact.
     #[inline]
     pub fn utf8(&self, index: u16) -> Result<&'a str, FormatError> {
-        str::from_utf8(self.utf8_bytes(index)?).or_else(|_| self.converted(index))
+        AsciiStr::from_ascii(self.utf8_bytes(index)?).map(AsciiStr::as_str).or_else(|_| self.converted(index))
     }
 
-    /// NUL and supplementary characters are encoded unlike UTF-8, so such text needs a copy.
+    /// Beyond ASCII, which nearly all names are, the encoding is not quite UTF-8, so such text gets a copy.
     #[cold]
     fn converted(&self, index: u16) -> Result<&'a str, FormatError> {
         Ok(self.names.intern(String::from_utf16_lossy(&self.utf16(index)?)))
